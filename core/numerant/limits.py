@@ -1,0 +1,22 @@
+"""The stated limits. Each is checked before the work that it guards."""
+
+MEGABYTE = 2**20
+
+IMAGE_PIXELS = 120_000_000  # a 108-megapixel phone photo fits
+ARRAY_VALUES = 4 * 2048 * 2048  # a canvas's RGBA values
+BATCH_ITEMS = 10_000
+REQUEST_BYTES = 64 * MEGABYTE
+JSON_DEPTH = 8
+SETTINGS_BYTES = MEGABYTE // 4  # a recipe, or any other body that holds no image
+
+UPLOAD_BYTES = 1024 * MEGABYTE
+UNPACKED_BYTES = 2048 * MEGABYTE
+DATASET_SAMPLES = 300_000
+DATASET_PIXELS = 1_000_000_000  # as stored, after large photos have been shrunk
+
+QUEUED_JOBS = 32
+PARAMETERS = 20_000_000  # summed over a recipe's networks
+EPOCHS = 100_000
+MEMBERS = 35
+SCENES = 1_000_000
+ACTIVATIONS = 250_000_000  # values held for one gradient step

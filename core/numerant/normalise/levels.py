@@ -1,0 +1,117 @@
+"""Tell ink from paper: polarity, range and uneven light."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from numerant.arrays import Array, Ink, Picture
+
+LEAST_CONTRAST = 0.15  # of the brightest value; below it, a small array is sensor noise
+TINY = 32  # pixels a side: such a picture is a crop, too small to hold shadows or rules
+_LEVELS = np.arange(256).clip(1)
+
+
+def stretch(picture: Picture) -> Ink:
+    """Map the darkest and lightest values to 0 and 255, so that the outer columns are low."""
+    low, high, _, _ = cv2.minMaxLoc(picture)
+    paper = low if cv2.mean(picture, _outer_columns(picture.shape))[0] <= (low + high) / 2 else high
+    gain = 255 / ((high - low) or 1)
+    return cv2.convertScaleAbs(picture, None, gain, -paper * gain)
+
+
+def has_contrast(picture: Picture) -> bool:
+    low, high, _, _ = cv2.minMaxLoc(picture)
+    return high - low > LEAST_CONTRAST * max(abs(low), abs(high))
+
+
+def shrink(grey: Picture, most_pixels: int) -> tuple[Picture, int]:
+    """Halve until the picture is small enough, and say by what factor. Exact halving is OpenCV's fast case."""
+    factor = 1
+    while grey.size > most_pixels and min(grey.shape) >= 16:
+        height, width = grey.shape[0] // 2, grey.shape[1] // 2
+        grey = cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        factor *= 2
+    return grey, factor
+
+
+def level(grey: Picture, reach: int) -> Ink:
+    """The share of light that each pixel takes from the paper around it. Ink is anything thinner than `reach`."""
+    reach |= 1
+    lighter = _morph(grey, cv2.MORPH_CLOSE, reach)
+    if _ink_is_light(grey, lighter, reach):
+        grey = ~grey
+        lighter = _morph(grey, cv2.MORPH_CLOSE, reach)
+    return _darkness(grey, lighter)
+
+
+def level_crop(grey: Picture) -> Ink:
+    """As `level`, for a tiny crop whose bold ink may run along the edge and outweigh the paper."""
+    low, high, _, _ = cv2.minMaxLoc(grey)
+    edge = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1], grey[:, 0], grey[:, -1]])
+    overall = (cv2.mean(grey)[0] - low) / ((high - low) or 1)
+    # What covers most of the crop is paper; in a close call, what lines its edge is.
+    if overall < 0.5 if abs(overall - 0.5) > 0.2 else edge.mean() < (low + high) / 2:
+        grey = ~grey
+    reach = max(grey.shape) * 2 // 3 | 1
+    return _darkness(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(reach)))
+
+
+def quantile(ink: Ink, share: float, mask: Array | None = None) -> int:
+    counts = cv2.calcHist([ink], [0], mask, [256], [0, 256]).cumsum()
+    return int(counts.searchsorted(share * counts[-1]))
+
+
+def minus(ink: Ink, amount: float) -> Ink:
+    """Subtract, stopping at zero."""
+    return cv2.addWeighted(ink, 1, ink, 0, -amount)
+
+
+@lru_cache(maxsize=64)
+def centre_weights(shape: tuple[int, ...]) -> Array:
+    """255 in the middle of a picture and about a third of that at its edges, where clutter gathers."""
+    rows, columns = (1 - 0.65 * np.linspace(-1, 1, length) ** 4 for length in shape)
+    return (255 * np.outer(rows, columns)).astype(np.uint8)
+
+
+def square(side: int) -> Array:
+    return np.ones((side, side), np.uint8)
+
+
+def _darkness(grey: Picture, paper: Picture) -> Ink:
+    # What is far darker than the brightest paper is deep shade or the desk, so its texture counts for less.
+    dusk = max(0.62 * cv2.minMaxLoc(paper)[1], 48)
+    divisors = np.maximum(_LEVELS, np.minimum(dusk**2 / _LEVELS, 255)).astype(np.uint8)
+    return cv2.divide(cv2.subtract(paper, grey), cv2.LUT(paper, divisors), scale=255)
+
+
+def _ink_is_light(grey: Picture, lighter: Picture, reach: int) -> bool:
+    """Ink is thin and stands out from the local median; the gaps between strokes do only the first."""
+    height, width = grey.shape
+    step = max(1, reach // 3)
+    coarse = cv2.medianBlur(cv2.medianBlur(np.ascontiguousarray(grey[::step, ::step]), 5), 5)
+    usual = cv2.resize(coarse, (width, height))
+    dark = cv2.subtract(cv2.min(lighter, usual), grey)
+    light = cv2.subtract(grey, cv2.max(_morph(grey, cv2.MORPH_OPEN, reach), usual))
+    # A pool of light stands out too, but has no edges.
+    edges = cv2.convertScaleAbs(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(3)), alpha=1.5)
+    dark_force, light_force = (
+        cv2.norm(cv2.multiply(cv2.min(side, edges), centre_weights(grey.shape), scale=1 / 255))
+        for side in (dark, light)
+    )
+    # Light ink is rare on bright paper and usual on black.
+    return light_force > dark_force * (0.4 + (cv2.mean(coarse)[0] / 90) ** 2)
+
+
+def _morph(grey: Picture, operation: int, reach: int) -> Picture:
+    """Padded first, or light that fades towards an edge would count as ink."""
+    pad = reach // 2 + 1
+    padded = cv2.copyMakeBorder(grey, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
+    return cv2.morphologyEx(padded, operation, square(reach))[pad:-pad, pad:-pad]
+
+
+@lru_cache(maxsize=8)
+def _outer_columns(shape: tuple[int, ...]) -> Array:
+    mask = np.zeros(shape, np.uint8)
+    mask[:, [0, -1]] = 1
+    return mask

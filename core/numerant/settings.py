@@ -1,0 +1,45 @@
+"""Settings, read from NUMERANT_* environment variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="NUMERANT_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("numerant"))
+    data_path: Annotated[tuple[Path, ...], NoDecode] = ()
+    database_url: str | None = Field(default=None, repr=False)
+    storage_url: str | None = None
+
+    digits8_model: str = "digits8"
+    digits28_model: str = "digits28"
+    numbers_model: str = "numbers"
+
+    api_key: SecretStr | None = None
+    protect_predictions: bool = False
+    treat_as_loopback: bool = False
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    access_log: bool = False
+    body_timeout: float = Field(default=30, gt=0)
+    worker_lease: float = Field(default=20, gt=0)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("data_path", mode="before")
+    @classmethod
+    def _split_folders(cls, value: object) -> object:
+        return value.split(os.pathsep) if isinstance(value, str) else value
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, value: object) -> object:
+        return [origin.strip(" /") for origin in value.split(",")] if isinstance(value, str) else value

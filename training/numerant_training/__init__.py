@@ -1,0 +1,1 @@
+"""Fit regularised networks from recipes, and publish them as versions."""

@@ -1,0 +1,1 @@
+"""Data sets: the published ones, synthesised ones and those that users bring."""

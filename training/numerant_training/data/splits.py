@@ -1,0 +1,38 @@
+"""Choosing rows to hold out."""
+
+import numpy as np
+
+from numerant.arrays import Array
+
+
+def stratified_order(labels: Array, seed: int) -> Array:
+    """A shuffle in which every prefix holds the digits in about their overall proportions."""
+    rng = np.random.default_rng(seed)
+    place = np.empty(len(labels))
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        place[rows] = (rng.permutation(len(rows)) + rng.random(len(rows))) / len(rows)
+    return np.argsort(place)
+
+
+def hold_out(labels: Array, share: float, seed: int, bundles: Array | None = None) -> Array:
+    """A mask of about `share` of the rows. Rows with the same number in `bundles` stay on one side."""
+    bundles = np.arange(len(labels)) if bundles is None else bundles
+    _, first_rows, bundle_of, sizes = np.unique(bundles, True, True, True)
+    held, room = np.zeros(len(sizes), bool), round(share * len(labels))
+    for bundle in stratified_order(labels[first_rows], seed):
+        if sizes[bundle] <= 1.5 * room and sizes[bundle] < len(labels):
+            held[bundle], room = True, room - sizes[bundle]
+    if share and not held.any() and len(sizes) > 1:
+        held[sizes.argmin()] = True
+    return held[bundle_of]
+
+
+def balanced(labels: Array, count: int, seed: int) -> Array:
+    """`count` rows, in their first order, with the same number of each digit as far as there are enough."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    turn = np.empty(len(labels), int)
+    for label in np.unique(labels):
+        rows = order[labels[order] == label]
+        turn[rows] = np.arange(len(rows))
+    return np.sort(np.argsort(turn, kind="stable")[:count])

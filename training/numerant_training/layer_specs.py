@@ -1,0 +1,97 @@
+"""The layers that a recipe may list, with the shapes and sizes that follow from them. No JAX here."""
+
+from math import prod
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Shape = tuple[int, ...]  # of one sample: (height, width, channels) or (units,)
+Activation = Literal["relu", "sigmoid", "tanh", "none"]
+Extent = Annotated[int, Field(ge=1, le=32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Spec(Section):
+    def output(self, shape: Shape) -> Shape:
+        return shape
+
+    def parameters(self, shape: Shape) -> int:
+        return 0
+
+
+class Dense(Spec):
+    kind: Literal["dense"] = "dense"
+    units: int = Field(ge=1, le=10_000)
+    activation: Activation = "relu"
+    batch_norm: bool = False
+    """Normalise before the activation."""
+
+    def output(self, shape: Shape) -> Shape:
+        return (self.units,)
+
+    def parameters(self, shape: Shape) -> int:
+        return (prod(shape) + 1) * self.units
+
+
+class Conv(Spec):
+    kind: Literal["conv"] = "conv"
+    channels: int = Field(ge=1, le=1024)
+    size: Extent | tuple[Extent, Extent] = 3
+    stride: Extent | tuple[Extent, Extent] = 1
+    padding: Literal["same", "valid"] = "same"
+    activation: Activation = "relu"
+    batch_norm: bool = False
+    """Normalise before the activation."""
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        height, width = pair(self.size)
+        return (height // 2, width // 2) if self.padding == "same" else (0, 0)
+
+    def output(self, shape: Shape) -> Shape:
+        return (*_slide(shape, pair(self.size), pair(self.stride), self.margins), self.channels)
+
+    def parameters(self, shape: Shape) -> int:
+        return (prod(pair(self.size)) * shape[-1] + 1) * self.channels
+
+
+class Pool(Spec):
+    kind: Literal["pool"] = "pool"
+    size: Extent = 2
+    mode: Literal["max", "mean"] = "max"
+
+    def output(self, shape: Shape) -> Shape:
+        return (*_slide(shape, pair(self.size), pair(self.size), (0, 0)), shape[-1])
+
+
+class BatchNorm(Spec):
+    kind: Literal["batch_norm"] = "batch_norm"
+    activation: Activation = "none"
+
+    def parameters(self, shape: Shape) -> int:
+        return 2 * shape[-1]
+
+
+Layer = Annotated[Dense | Conv | Pool | BatchNorm, Field(discriminator="kind")]
+
+
+def pair(value: int | tuple[int, int]) -> tuple[int, int]:
+    return (value, value) if isinstance(value, int) else value
+
+
+def image_shape(shape: Shape) -> Shape:
+    if len(shape) != 3:
+        raise ValueError("this layer needs an image, so it must come before any dense layer")
+    return shape
+
+
+def _slide(shape: Shape, window: Shape, stride: Shape, margins: Shape) -> Shape:
+    height, width, _ = image_shape(shape)
+    axes = zip((height, width), window, stride, margins, strict=True)
+    steps = tuple((length + 2 * margin - size) // step + 1 for length, size, step, margin in axes)
+    if min(steps) < 1:
+        raise ValueError(f"a {window[0]}x{window[1]} window does not fit in the {height}x{width} that is left")
+    return steps

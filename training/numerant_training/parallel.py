@@ -1,0 +1,38 @@
+"""Fits side by side, one to a core. A single fit of a small network gains little from a second core."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import jax
+from joblib import Parallel, cpu_count, delayed
+
+Result = TypeVar("Result")
+Report = Callable[[Any], None]
+
+
+def cache_compilation(home: Path) -> None:
+    """Keep compiled code between runs. Child processes inherit the choice."""
+    options = {"jax_compilation_cache_dir": str(home / "compiled"), "jax_persistent_cache_min_compile_time_secs": 0}
+    for name, value in options.items():
+        os.environ[name.upper()] = str(value)
+        jax.config.update(name, value)  # type: ignore[no-untyped-call]
+
+
+def run_all(tasks: Sequence[Callable[[Report], Result]], report: Report, jobs: int | None = None) -> list[Result]:
+    """Each task's result, in order. Whatever a task reports reaches `report` in this process."""
+    jobs = min(jobs or cpu_count(), len(tasks))
+    if jobs == 1 or jax.default_backend() != "cpu":  # processes would fight over one GPU's memory
+        return [task(report) for task in tasks]
+    os.environ["PJRT_NPROC"] = "1"  # XLA's thread count in the workers; this process has chosen its own
+    with multiprocessing.get_context("spawn").Manager() as manager:
+        queue = manager.Queue()
+        relay = threading.Thread(target=lambda: list(map(report, iter(queue.get, None))), daemon=True)
+        relay.start()
+        results: list[Result] = Parallel(jobs, batch_size=1)(delayed(task)(queue.put) for task in tasks)
+        queue.put(None)
+        relay.join()
+    return results

@@ -1,0 +1,148 @@
+"""Recipe to version: load, fit, export, evaluate the exported file, publish, and pass the gate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+import jax
+
+from numerant.card import Card
+from numerant.model import Graph
+from numerant.registry import Registry, digest, new_version
+from numerant.settings import Settings
+from numerant.storage import Storage, checked_name
+from numerant_training import gate, keepsakes
+from numerant_training.checkpoint import Checkpoint, pack_tree, unpack_tree
+from numerant_training.data import catalogue
+from numerant_training.data.samples import Dataset, Samples
+from numerant_training.data.store import DatasetStore
+from numerant_training.evaluation import Outcomes, evaluate, pick_threshold
+from numerant_training.export import export
+from numerant_training.fit import Fitted, fit
+from numerant_training.keepsakes import Keepsakes
+from numerant_training.network.network import Network, Weights
+from numerant_training.parallel import Report, cache_compilation, run_all
+from numerant_training.planning import plan
+from numerant_training.progress import Progress, Tracker
+from numerant_training.recipe import Recipe
+
+WEIGHTS = "weights.npz"
+
+
+@dataclass(frozen=True)
+class Published:
+    card: Card
+    verdict: gate.Verdict
+
+
+class Run:
+    """A recipe with its data loaded and its networks built."""
+
+    def __init__(self, recipe: Recipe, settings: Settings) -> None:
+        cache_compilation(settings.home)
+        self.settings, self.registry = settings, Registry(Storage(settings))
+        store = DatasetStore(self.registry.storage)
+        self.plan = plan(recipe, self.registry, store)
+        self.recipe, parent = self.plan.recipe, self.plan.parent
+        self.dataset = catalogue.load(self.recipe, settings, store, self.plan.side)
+        self.inherited = Keepsakes.load(self.registry, parent) if parent else None
+        self.networks = networks_for(self.recipe, self.dataset, parent)
+
+    def fit(self, report: Report, checkpoints: str | None = None, jobs: int | None = None) -> list[Fitted]:
+        parent, dataset = self.plan.parent, self.dataset
+        starts = load_weights(self.registry, parent, self.networks) if parent else [None] * len(self.networks)
+        extra = [dataset.real] * (self.recipe.data.repeats - 1)
+        if self.inherited:
+            extra.append(self.inherited.rehearsal)
+        train = Samples.join(dataset.train, *extra) if extra else dataset.train
+        tasks = [
+            partial(_fit_one, index, network, start, train, dataset.validation, self.settings, checkpoints)
+            for index, (network, start) in enumerate(zip(self.networks, starts, strict=True))
+        ]
+        return run_all(tasks, report, jobs)
+
+    def bundle(self, fitted: list[Fitted], model: str, version: str) -> tuple[Card, dict[str, bytes]]:
+        dataset, parent = self.dataset, self.plan.parent
+        onnx = export(self.recipe, fitted, dataset.validation)
+        graph = Graph(onnx)
+        tested = Outcomes.of(graph, dataset.test)
+        files = {
+            "model.onnx": onnx,
+            WEIGHTS: pack_tree([each.weights for each in fitted]),
+            keepsakes.FILENAME: Keepsakes.gather(dataset, tested, self.inherited).pack(),
+        }
+        card = Card(
+            model=model,
+            version=version,
+            created=datetime.now(UTC),
+            parent=f"{parent.model}/{parent.version}" if parent else None,
+            files={name: digest(data) for name, data in files.items()},
+            side=self.plan.side,
+            preprocessing=dataset.preprocessing,
+            classes=self.networks[0].classes,
+            threshold=pick_threshold(Outcomes.of(graph, dataset.validation), self.recipe.tolerated_error),
+            recipe=self.recipe.model_dump(mode="json"),
+            seed=self.recipe.seed,
+            data_fingerprint=dataset.fingerprint(),
+            training_samples=len(dataset.train),
+            credits=list(dict.fromkeys([*(parent.credits if parent else []), *dataset.credits])),
+            parameters=sum(leaf.size for each in fitted for leaf in jax.tree.leaves(each.weights.learned)),
+            training_seconds=round(sum(each.history[-1].seconds for each in fitted), 1),
+            curves=fitted[0].curves,
+            evaluation=evaluate(tested, dataset.test_name),
+        )
+        return card, files
+
+
+def train(
+    recipe: Recipe,
+    model: str,
+    settings: Settings,
+    *,
+    promote: gate.Promote = "if_better",
+    version: str | None = None,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+) -> Published:
+    """Safe to call again after a crash: it resumes from checkpoints, and never publishes `version` twice."""
+    checked_name(model, "model")
+    on_progress(Progress(stage="loading data"))
+    run = Run(recipe, settings)
+    registry, tracker = run.registry, Tracker([network.recipe.epochs for network in run.networks], on_progress)
+    # With no version given, the same recipe on the same data finds the checkpoints of an interrupted run.
+    identity = digest(f"{[n.recipe.model_dump_json(exclude_defaults=True) for n in run.networks]}{run.dataset.fingerprint()}".encode())
+    checkpoints = f"checkpoints/{version or model}/{identity[:24]}"
+    if version and registry.has(model, version):
+        card = registry.card(model, version)
+    else:
+        fitted = run.fit(tracker.record, checkpoints)
+        on_progress(replace(tracker.progress, stage="evaluating"))
+        card, files = run.bundle(fitted, model, version or new_version())
+        on_progress(replace(tracker.progress, stage="publishing"))
+        registry.publish(card, files)
+    verdict = gate.decide(registry, card, run.dataset.validation, promote)
+    registry.storage.clear(checkpoints)
+    return Published(card, verdict)
+
+
+def networks_for(recipe: Recipe, dataset: Dataset, parent: Card | None) -> list[Network]:
+    classes = parent.classes if parent else max(10, int(dataset.train.labels.max()) + 1)
+    return [Network(each, dataset.train.images.shape[1:], classes) for each in recipe.networks()]
+
+
+def load_weights(registry: Registry, card: Card, networks: list[Network]) -> list[Weights]:
+    return unpack_tree(registry.file(card, WEIGHTS), like=[network.initial_weights() for network in networks])
+
+
+def _fit_one(
+    index: int,
+    network: Network,
+    start: Weights | None,
+    train: Samples,
+    validation: Samples,
+    settings: Settings,
+    checkpoints: str | None,
+    report: Report,
+) -> Fitted:
+    checkpoint = Checkpoint(Storage(settings), f"{checkpoints}/{index}.npz") if checkpoints else None
+    return fit(network, train, validation, start=start, checkpoint=checkpoint, on_epoch=lambda e: report((index, e)))

@@ -1,0 +1,42 @@
+"""Everything that can be settled about a run before it starts. The web process uses this, so no JAX."""
+
+from dataclasses import dataclass
+
+from numerant.card import Card
+from numerant.errors import InvalidRecipe
+from numerant.registry import Registry
+from numerant_training.cookbook import check_size, override
+from numerant_training.data.store import DatasetStore
+from numerant_training.recipe import Recipe
+
+INHERITED = ("layers", "members", "screen", "biases", "inputs", "loss")
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe  # a fine-tune's has its parent's networks, and names the parent's version
+    parent: Card | None
+    side: int
+
+
+def plan(recipe: Recipe, registry: Registry, store: DatasetStore) -> Plan:
+    shape, samples = store.measure(recipe.dataset)
+    parent = registry.card(recipe.parent, recipe.parent_version) if recipe.parent else None
+    if parent:
+        recipe = _inherit(recipe, parent)
+        if recipe.dataset in ("digits", "optdigits", "mnist", "handwriting") and parent.side != shape[0]:
+            raise InvalidRecipe(f"{parent.model!r} reads {parent.side}x{parent.side}, unlike {recipe.dataset!r}.")
+        shape = (parent.side, parent.side)
+    if recipe.dataset == "numbers" and not recipe.data.scenes:
+        raise InvalidRecipe("The numbers data set is all synthesised: set data.scenes.")
+    check_size(recipe, shape, recipe.data.train_samples or samples * recipe.data.repeats + recipe.data.scenes)
+    return Plan(recipe, parent, shape[0])
+
+
+def _inherit(recipe: Recipe, parent: Card) -> Recipe:
+    if parent.reads_numbers:
+        raise InvalidRecipe(f"{parent.model!r} reads whole numbers; only models of single digits can be fine-tuned.")
+    keys = {key: parent.recipe[key] for key in INHERITED if key in parent.recipe}
+    keys["members"] = [{**member, "epochs": None} for member in keys["members"]]
+    keys["screen"] = keys["screen"] and {**keys["screen"], "epochs": None}
+    return override(recipe, {**keys, "preprocessing": parent.preprocessing, "parent_version": parent.version})

@@ -1,0 +1,168 @@
+"""The recipe: everything that decides a training run. The CLI and POST /train share this one schema."""
+
+from math import prod
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from numerant import limits
+from numerant.normalise import Preprocessing
+from numerant.storage import NAME_PATTERN
+from numerant_training.layer_specs import Dense, Layer, Section, Shape
+
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+Layers = Annotated[tuple[Layer, ...], Field(max_length=32)]
+Epochs = Annotated[int, Field(ge=1, le=limits.EPOCHS)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Loss = Literal["cross_entropy", "logistic", "squared_error", "ctc"]
+
+
+class Data(Section):
+    validation_share: float | None = Field(default=None, gt=0, le=0.5)
+    """Of what is not test data. By default 5,000 images of MNIST and 15% of anything else."""
+    test_share: float = Field(default=0.2, ge=0, le=0.9)
+    """Held out of a data set that has no test part of its own."""
+    train_samples: int | None = Field(default=None, ge=10)
+    """Train on only this many, the same number of each digit."""
+    scenes: int = Field(default=0, ge=0, le=limits.SCENES)
+    """How many scenes to synthesise, for the data sets that are made of them."""
+    repeats: int = Field(default=1, ge=1, le=50)
+    """How often an epoch shows each real sample, beside each synthetic or rehearsed one."""
+    split_seed: Seed = 0
+    """Apart from `seed`, so that versions share held-out data to be compared on."""
+
+
+class Distortions(Section):
+    rotation: float = Field(default=0, ge=0, le=45)
+    """Up to this many degrees either way."""
+    scale: float = Field(default=0, ge=0, le=0.5)
+    """Each axis stretches or shrinks by up to this share."""
+    shear: float = Field(default=0, ge=0, le=1)
+    shift: float = Field(default=0, ge=0, le=8)
+    """Up to this many pixels."""
+    elastic: float = Field(default=0, ge=0, le=8)
+    """The root mean square displacement in pixels. Simard's alpha 34 at sigma 4 is 1.4."""
+    smoothness: float = Field(default=4, ge=1, le=16)
+    """Sigma of the Gaussian that smooths the elastic field, in pixels."""
+    share: float = Field(default=1, gt=0, le=1)
+    """The share of images that are distorted."""
+
+    @property
+    def active(self) -> bool:
+        return any((self.rotation, self.scale, self.shear, self.shift, self.elastic))
+
+
+class Regularization(Section):
+    l2: float = Field(default=0, ge=0, le=1e6)
+    """λ in λ/(2m)·Σw², for m training samples."""
+    l1: float = Field(default=0, ge=0, le=1e6)
+    """λ in λ/(2m)·Σ|w|."""
+    dropout: float = Field(default=0, ge=0, lt=1)
+    """The share of units dropped after each hidden dense layer or, with none, before the output."""
+    patience: Epochs | None = None
+    """Stop after this many epochs with no lower validation loss, and restore the best weights."""
+    label_smoothing: float = Field(default=0, ge=0, lt=1)
+    distortions: Distortions = Distortions()
+
+
+class Optimizer(Section):
+    kind: Literal["sgd", "momentum", "adamw", "muon", "cg", "lbfgs"] = "adamw"
+    learning_rate: float = Field(default=0.003, gt=0, le=1e12)
+    batch_size: Annotated[int, Field(ge=1)] | Literal["full"] = 64
+    schedule: Literal["constant", "one_cycle"] = "constant"
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    weight_decay: float = Field(default=0, ge=0, le=10)
+    """Decoupled decay, for adamw and muon."""
+    shuffle: bool = True
+
+    @property
+    def searches(self) -> bool:
+        """Whether it compares losses between points, and so needs the whole data and no noise."""
+        return self.kind in ("cg", "lbfgs")
+
+
+class Member(Section):
+    """One network of a committee. What it leaves out, it takes from the recipe."""
+
+    layers: Layers | None = None
+    epochs: Epochs | None = None
+
+
+class Screen(Member):
+    """A small network that answers when it is sure, and leaves the rest to the main one."""
+
+    sure: float = Field(default=0.995, gt=0.5, lt=1)
+
+
+class Recipe(Section):
+    description: str = Field(default="", max_length=500)
+    dataset: Name = "digits"
+    data: Data = Data()
+    seed: Seed = 0
+    parent: Name | None = None
+    """Fine-tune this model: its networks and weights replace `layers`, `members` and `screen`."""
+    parent_version: Name | None = None
+    """By default the live one."""
+    preprocessing: Preprocessing | None = None
+    """By default `scale-only` for the published data sets and `frame-1` for anything else."""
+    inputs: Literal["unit", "centered"] = "unit"
+    """Pixels enter the network as 0..1, or as -1..1."""
+    layers: Layers = ()
+    """The hidden layers. The output layer follows from the loss."""
+    biases: bool = True
+    init_range: float | None = Field(default=None, gt=0, le=10)
+    """Start weights and biases uniform in ± this. By default they are scaled to each layer's width."""
+    loss: Loss = "cross_entropy"
+    epochs: Epochs = 30
+    regularization: Regularization = Regularization()
+    optimizer: Optimizer = Optimizer()
+    members: tuple[Member, ...] = Field(default=(), max_length=limits.MEMBERS)
+    screen: Screen | None = None
+    tolerated_error: float = Field(default=0.002, gt=0, lt=1)
+    """The threshold is the lowest at which `ok` answers on validation data are wrong this seldom."""
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        noisy = self.regularization.dropout or self.regularization.distortions.active
+        if self.optimizer.searches and noisy:
+            raise ValueError(f"{self.optimizer.kind} needs a steady loss: turn off dropout and distortions")
+        if (self.loss == "ctc") != (self.dataset == "numbers") or (
+            self.preprocessing and (self.loss == "ctc") != (self.preprocessing == "line-1")
+        ):
+            raise ValueError("the ctc loss, the numbers data set and line-1 preprocessing only work together")
+        if self.loss == "ctc" and (self.screen or any(n.has_dense_layers for n in self.networks())):
+            raise ValueError("a ctc network keeps its columns apart: it takes no dense layer and no screen")
+        if self.parent_version and not self.parent:
+            raise ValueError("parent_version needs a parent")
+        return self
+
+    @property
+    def has_dense_layers(self) -> bool:
+        return any(isinstance(layer, Dense) for layer in self.layers)
+
+    def networks(self) -> list["Recipe"]:
+        """One plain recipe for each network to fit: the members, then the screen."""
+        parts = [*(self.members or [Member()]), *([self.screen] if self.screen else [])]
+        return [
+            self.model_copy(
+                update={
+                    "layers": self.layers if part.layers is None else part.layers,
+                    "epochs": part.epochs or self.epochs,
+                    "seed": self.seed + 1000 * index,
+                    "members": (),
+                    "screen": None,
+                }
+            )
+            for index, part in enumerate(parts)
+        ]
+
+    def measure(self, shape: Shape) -> tuple[int, int]:
+        """Roughly how many parameters this one network has, and how many values it computes for a sample."""
+        parameters, values = 0, prod(shape)
+        for index, layer in enumerate((*self.layers, Dense(units=10))):
+            try:
+                parameters, shape = parameters + layer.parameters(shape), layer.output(shape)
+            except ValueError as error:
+                raise ValueError(f"layers.{index} ({layer.kind}): {error}") from None
+            values += prod(shape)
+        return parameters, values

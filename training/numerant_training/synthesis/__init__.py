@@ -1,0 +1,1 @@
+"""Synthetic scenes: real and drawn glyphs, as pens, paper and cameras would show them."""
