@@ -27,7 +27,7 @@ class Classifier:
 
     def predict(self, image: Source, *, threshold: float | None = None, explain: bool = False) -> Prediction:
         picture = sources.picture_of(image)
-        model = self._model_for(picture.shape)
+        model = self.model_for(picture.shape)
         return predict.predict_one(model, picture, predict.checked_threshold(threshold), explain)
 
     def predict_batch(
@@ -35,7 +35,7 @@ class Classifier:
     ) -> Batch:
         """Answers in order. A bad image gets the status `invalid` and does not stop the rest."""
         items = predict.attempt_each(sources.picture_of, images)
-        return predict.predict_batch(items, self._model_for, predict.checked_threshold(threshold), explain)
+        return predict.predict_batch(items, self.model_for, predict.checked_threshold(threshold), explain)
 
     def read(
         self,
@@ -56,7 +56,8 @@ class Classifier:
             explain=explain,
         )
 
-    def _model_for(self, shape: tuple[int, ...]) -> Model:
+    def model_for(self, shape: tuple[int, ...]) -> Model:
+        """The model that answers pictures of this shape."""
         return self._model(predict.default_model(self._settings, shape))
 
     def _model(self, default: str) -> Model:

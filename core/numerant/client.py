@@ -87,7 +87,9 @@ class Client:
         self.close()
 
     def _post(self, path: str, body: bytes, reply_type: type[Reply], **options: Any) -> Reply:
-        query = {name: value for name, value in (self._choice | options).items() if value is not None and value is not False}
+        query = {
+            name: value for name, value in (self._choice | options).items() if value is not None and value is not False
+        }
         try:
             response = self._http.post(path, content=body, params=query)
         except httpx.TransportError as error:

@@ -15,9 +15,7 @@ from numerant.arrays import Array, Picture
 from numerant.errors import InvalidImage, TooLarge
 
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF")
-SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif"}
-)
+SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif"})
 DRAFT_SIDE = 160  # a JPEG is decoded at down to an eighth of its size, while both sides stay above this
 _SIGNATURE = re.compile(
     rb"\x89PNG|\xff\xd8\xff[\xc0-\xfe]|RIFF....WEBP|GIF8[79]a|II[*+]\0|MM\0[*+]|BM....\0{4}|....ftyp", re.DOTALL
@@ -96,7 +94,7 @@ def over_paper(grey: Array, alpha: Array) -> Picture:
     darkest = cv2.minMaxLoc(grey, cv2.compare(alpha, most / 2, cv2.CMP_GT))[0]  # type: ignore[call-overload]
     if darkest > 127:
         return cv2.multiply(grey, alpha, scale=1 / 255)
-    return ~cv2.multiply(~grey, alpha, scale=1 / 255)
+    return cv2.bitwise_not(cv2.multiply(~grey, alpha, scale=1 / 255))
 
 
 def to_bytes(picture: Picture) -> Picture:
@@ -115,9 +113,7 @@ def encode_png(picture: Picture) -> bytes:
 
 def _check_size(image: Image.Image) -> None:
     if image.width * image.height > limits.IMAGE_PIXELS:
-        raise TooLarge(
-            f"The image is {image.width}x{image.height}; the limit is {limits.IMAGE_PIXELS:,} pixels."
-        )
+        raise TooLarge(f"The image is {image.width}x{image.height}; the limit is {limits.IMAGE_PIXELS:,} pixels.")
 
 
 @cache

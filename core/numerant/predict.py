@@ -28,9 +28,7 @@ def predict_one(model: Model, picture: Picture, threshold: float | None, explain
     return model.prediction(model.score([ink])[0], threshold, ink if explain else None)
 
 
-def predict_batch(
-    items: Iterable[Item], model_for: ModelFor, threshold: float | None, explain: bool
-) -> Batch:
+def predict_batch(items: Iterable[Item], model_for: ModelFor, threshold: float | None, explain: bool) -> Batch:
     model, items = choose_model(iter(items), model_for)
     return Batch(model.name, model.version, list(answer_each(model, items, threshold, explain)))
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from numerant.errors import InvalidInput
 
 
 class Settings(BaseSettings):
@@ -43,3 +45,12 @@ class Settings(BaseSettings):
     @classmethod
     def _split_origins(cls, value: object) -> object:
         return [origin.strip(" /") for origin in value.split(",")] if isinstance(value, str) else value
+
+
+def load_settings() -> Settings:
+    """As `Settings()`, but a bad value is reported by its variable's name, and is not echoed."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInput(f"NUMERANT_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None

@@ -91,9 +91,7 @@ class Storage:
 def checked_name(name: str, of: str) -> str:
     """Names become parts of keys, so none may hold a slash or a dot."""
     if not re.fullmatch(NAME_PATTERN, name):
-        raise InvalidInput(
-            f"{name[:80]!r} cannot name a {of}: use up to 64 lower-case letters, digits, '-' and '_'."
-        )
+        raise InvalidInput(f"{name[:80]!r} cannot name a {of}: use up to 64 lower-case letters, digits, '-' and '_'.")
     return name
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from pydantic import ValidationError
 
 from numerant import limits
@@ -55,6 +56,10 @@ def override(recipe: Recipe, changes: Mapping[str, Any]) -> Recipe:
     for path, value in changes.items():
         _merge(keys, path.split(".", limits.JSON_DEPTH), value)
     return _validated(keys)
+
+
+def to_toml(recipe: Recipe) -> str:
+    return tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True))
 
 
 def check_size(recipe: Recipe, image_shape: tuple[int, ...], samples: int) -> int:

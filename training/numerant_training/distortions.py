@@ -32,7 +32,8 @@ def resample(images: Array, rows: Array, columns: Array) -> Array:
     """Read each image bilinearly at positions (N, H, W), measured from its centre."""
     _, height, width = images.shape
     positions = [rows + (height - 1) / 2, columns + (width - 1) / 2]
-    return jax.vmap(lambda image, at: map_coordinates(image, at, order=1))(images.astype(jnp.float32), positions)
+    read = jax.vmap(lambda image, at: map_coordinates(image, at, order=1))
+    return jnp.asarray(read(images.astype(jnp.float32), positions))
 
 
 def smooth_noise(shape: tuple[int, ...], sigma: float, key: Array) -> Array:

@@ -50,7 +50,7 @@ class Match:
 
     @classmethod
     def play(cls, new: Contender, old: Contender, samples: Samples, made_by: Preprocessing) -> "Match":
-        (new_right, new_unseen), (old_right, old_unseen) = new.sit(samples, made_by), old.sit(samples, made_by)
+        (new_right, new_unseen), (old_right, old_unseen) = (new.sit(samples, made_by), old.sit(samples, made_by))
         fair = new_unseen & old_unseen
         return cls(new_right[fair], old_right[fair], samples.labels[fair])
 

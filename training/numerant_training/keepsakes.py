@@ -39,7 +39,10 @@ class Keepsakes:
 
         reference, rehearsal, trained = dataset.validation, dataset.train, dataset.real.hashes()
         if parent:
-            reference, rehearsal = Samples.join(parent.reference, reference), Samples.join(parent.rehearsal, rehearsal)
+            reference, rehearsal = (
+                Samples.join(parent.reference, reference),
+                Samples.join(parent.rehearsal, rehearsal),
+            )
             trained = np.concatenate([parent.trained, trained])
         reference = reference[~np.isin(reference.hashes(), trained)] if parent else reference
         wrong = np.flatnonzero(~tested.right)[: min(MOST_MISREAD, REFERENCE_PIXELS // dataset.test.images[0].size)]

@@ -38,9 +38,7 @@ class Objective:
             loss += l1_penalty(learned, amounts.l1, self.samples)
         return loss, fixed
 
-    def measure(
-        self, weights: Weights, images: arrays.Ink, labels: arrays.Array
-    ) -> tuple[arrays.Array, arrays.Array]:
+    def measure(self, weights: Weights, images: arrays.Ink, labels: arrays.Array) -> tuple[arrays.Array, arrays.Array]:
         """Each sample's logits and plain loss, as at inference."""
         count = len(images)
         batches = -(-images.size // MEASURED_TOGETHER)

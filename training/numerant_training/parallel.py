@@ -13,6 +13,14 @@ from joblib import Parallel, cpu_count, delayed
 Result = TypeVar("Result")
 Report = Callable[[Any], None]
 
+WORKER_ENVIRONMENT = {
+    "PJRT_NPROC": "1",  # XLA's thread count
+    # glibc would hand each step's large buffers back to the kernel, and a quarter of the time would go on page faults.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_TOP_PAD_": str(256 * 2**20),
+}
+
 
 def cache_compilation(home: Path) -> None:
     """Keep compiled code between runs. Child processes inherit the choice."""
@@ -27,7 +35,7 @@ def run_all(tasks: Sequence[Callable[[Report], Result]], report: Report, jobs: i
     jobs = min(jobs or cpu_count(), len(tasks))
     if jobs == 1 or jax.default_backend() != "cpu":  # processes would fight over one GPU's memory
         return [task(report) for task in tasks]
-    os.environ["PJRT_NPROC"] = "1"  # XLA's thread count in the workers; this process has chosen its own
+    os.environ.update(WORKER_ENVIRONMENT)  # too late to affect this process
     with multiprocessing.get_context("spawn").Manager() as manager:
         queue = manager.Queue()
         relay = threading.Thread(target=lambda: list(map(report, iter(queue.get, None))), daemon=True)

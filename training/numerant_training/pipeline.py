@@ -108,9 +108,11 @@ def train(
     checked_name(model, "model")
     on_progress(Progress(stage="loading data"))
     run = Run(recipe, settings)
-    registry, tracker = run.registry, Tracker([network.recipe.epochs for network in run.networks], on_progress)
+    registry, tracker = (run.registry, Tracker([network.recipe.epochs for network in run.networks], on_progress))
     # With no version given, the same recipe on the same data finds the checkpoints of an interrupted run.
-    identity = digest(f"{[n.recipe.model_dump_json(exclude_defaults=True) for n in run.networks]}{run.dataset.fingerprint()}".encode())
+    identity = digest(
+        f"{[n.recipe.model_dump_json(exclude_defaults=True) for n in run.networks]}{run.dataset.fingerprint()}".encode()
+    )
     checkpoints = f"checkpoints/{version or model}/{identity[:24]}"
     if version and registry.has(model, version):
         card = registry.card(model, version)

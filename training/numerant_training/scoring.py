@@ -37,16 +37,20 @@ def score(registry: Registry, model: Model, stored: Pictures, dataset: str) -> S
 def duel(registry: Registry, first: Model, second: Model, stored: Pictures, dataset: str) -> Duel:
     views, rows = _unseen(registry, [first, second], stored, dataset)
     right = (Outcomes.of(model.run, samples).right for model, samples in zip((first, second), views, strict=True))
-    result = compare(*right, names=stored.names[rows])
+    result = compare(next(right), next(right), stored.names[rows])
     return Duel(**dict(result), dataset=dataset, first=_title(first), second=_title(second))
 
 
-def _unseen(registry: Registry, models: list[Model], stored: Pictures, dataset: str) -> tuple[list[Samples], np.ndarray]:
+def _unseen(
+    registry: Registry, models: list[Model], stored: Pictures, dataset: str
+) -> tuple[list[Samples], np.ndarray]:
     views = [as_seen_by(model, stored) for model in models]
     masks = [Keepsakes.load(registry, model.card).unseen(view) for model, view in zip(models, views, strict=True)]
     rows = np.flatnonzero(np.logical_and.reduce(masks))
     if not len(rows):
-        raise Conflict(f"All of {dataset!r} went into training {' or '.join(map(_title, models))}; none is left to score.")
+        raise Conflict(
+            f"All of {dataset!r} went into training {' or '.join(map(_title, models))}; none is left to score."
+        )
     return [view[rows] for view in views], rows
 
 

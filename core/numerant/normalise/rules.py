@@ -38,8 +38,8 @@ def level_rules(ink: Ink) -> Ink:
     # A line that leaves by the top or the bottom is judged on the part that is inside.
     along = _windows(strips, pad, fill=255)[_STRIP_INDEX, pad + rises]  # (strips, slopes, height)
     lines = np.maximum(along[:SPAN].min(axis=0), along[-SPAN:].min(axis=0))
-    through = _windows(lines, pad, fill=0)[np.arange(len(lines)), pad - rises]
-    return cv2.resize(cv2.transpose(through.max(axis=1)), (width, height))
+    through: Array = _windows(lines, pad, fill=0)[np.arange(len(lines)), pad - rises]
+    return cv2.resize(cv2.transpose(np.asarray(through.max(axis=1))), (width, height))
 
 
 def find_box(marks: Array) -> Array | None:

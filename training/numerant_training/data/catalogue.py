@@ -68,7 +68,8 @@ def _uploaded(recipe: Recipe, store: DatasetStore, side: int) -> Dataset:
     samples, bundles = samples[inked], stored.bundles(samples.hashes())[inked]
     if len(samples) < FEWEST_SAMPLES:
         raise InvalidDataset(f"{recipe.dataset!r} has {len(samples)} usable images; training needs {FEWEST_SAMPLES}.")
-    return _split(samples, recipe, recipe.dataset, preprocessing, [], bundles)
+    dataset = _split(samples, recipe, recipe.dataset, preprocessing, [], bundles)
+    return replace(dataset, bundles=dict(zip(samples.hashes().tolist(), bundles.tolist(), strict=True)))
 
 
 def _split(

@@ -65,7 +65,7 @@ def from_paths(paths: Iterable[Path]) -> list[Entry]:
     for path in paths:
         if path.is_dir():
             files = (file for file in path.rglob("*") if file.is_file())
-            entries += (Entry(_clean(file.relative_to(path).as_posix()), partial(file.open, "rb")) for file in files)
+            entries += (Entry(_clean(file.relative_to(path).as_posix()), partial(io.FileIO, file)) for file in files)
         elif not path.is_file():
             raise InvalidDataset(f"There is no file or folder {path}.")
         else:

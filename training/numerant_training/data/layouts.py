@@ -48,7 +48,12 @@ def read_samples(entries: Sequence[Entry]) -> Iterator[Sample]:
 
 
 def _is_prose(entry: Entry) -> bool:
-    return entry.suffix in (".md", ".pdf", ".names") or entry.path.stem.lower() in ("readme", "license", "licence", "notes")
+    return entry.suffix in (".md", ".pdf", ".names") or entry.path.stem.lower() in (
+        "readme",
+        "license",
+        "licence",
+        "notes",
+    )
 
 
 def _folder_label(entry: Entry) -> int:
@@ -119,7 +124,9 @@ def _from_idx(files: list[tuple[Entry, Array]]) -> Iterator[Sample]:
     label_files = [(entry, array) for entry, array in files if array.ndim == 1]
     stacks = [(entry, array) for entry, array in files if array.ndim != 1]
     if len(stacks) != len(label_files):
-        raise InvalidDataset(f"IDX files come in pairs of images and labels; got {', '.join(str(e) for e, _ in files)}.")
+        raise InvalidDataset(
+            f"IDX files come in pairs of images and labels; got {', '.join(str(e) for e, _ in files)}."
+        )
     for (entry, stack), (_, labels) in zip(stacks, label_files, strict=True):  # both are in order of name
         yield from _from_arrays(f"{entry}, image", range(1, stack.size + 1), stack, labels)
 
@@ -143,7 +150,11 @@ def _from_npz(entry: Entry, data: bytes, reader: Reader) -> Iterator[Sample]:
 
 
 def _from_arrays(
-    source: str, numbers: Iterable[int], stack: Array, labels: Sequence[str] | Array, groups: Sequence[str] | Array | None = None
+    source: str,
+    numbers: Iterable[int],
+    stack: Array,
+    labels: Sequence[str] | Array,
+    groups: Sequence[str] | Array | None = None,
 ) -> Iterator[Sample]:
     count = len(stack) if stack.ndim > 1 else 0
     _check_count(count)
@@ -155,7 +166,9 @@ def _from_arrays(
             picture = pixels.from_values(stack[row])
         except InvalidImage as error:
             raise InvalidDataset(f"{where}: {error}") from None
-        yield Sample(picture, tables.digit_of(str(labels[row]), where), where, "" if groups is None else str(groups[row]).strip())
+        yield Sample(
+            picture, tables.digit_of(str(labels[row]), where), where, "" if groups is None else str(groups[row]).strip()
+        )
 
 
 def _check_count(count: int) -> None:

@@ -71,10 +71,14 @@ class Dataset:
     credits: list[str] = field(default_factory=list)
     synthetic: tuple[str, ...] = ()  # kinds that nobody can upload again, so need no hashes
     shareable: tuple[str, ...] | None = None  # kinds that a version may carry samples of; by default all
+    bundles: dict[int, int] = field(default_factory=dict)  # by image hash: samples that no split may part
 
     @property
     def real(self) -> Samples:
         return self.train[~np.isin(self.train.kinds, self.synthetic)]
+
+    def bundles_of(self, samples: Samples) -> Array:
+        return np.array([self.bundles.get(each, each) for each in samples.hashes().tolist()])
 
     def fingerprint(self) -> str:
         return fingerprint(self.train.images, self.train.labels, self.validation.images, self.validation.labels)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from numerant.arrays import Array
+from numerant.errors import InvalidDataset
 
 
 def stratified_order(labels: Array, seed: int) -> Array:
@@ -36,3 +37,12 @@ def balanced(labels: Array, count: int, seed: int) -> Array:
         rows = order[labels[order] == label]
         turn[rows] = np.arange(len(rows))
     return np.sort(np.argsort(turn, kind="stable")[:count])
+
+
+def folds_of(labels: Array, folds: int, seed: int, bundles: Array) -> Array:
+    """Each row's fold for cross-validation. Rows with the same number in `bundles` share one."""
+    _, first_rows, bundle_of = np.unique(bundles, return_index=True, return_inverse=True)
+    if len(first_rows) < folds:
+        raise InvalidDataset(f"{folds} folds need {folds} writers or distinct images; there are {len(first_rows)}.")
+    place = np.argsort(stratified_order(labels[first_rows], seed))
+    return np.asarray(place * folds // len(place))[bundle_of]

@@ -149,7 +149,8 @@ def _framed_number(writers: Writers, rng: np.random.Generator) -> tuple[Ink | No
     height, width = line.ink.shape
     strip = np.zeros((height, LINE_WIDTH), np.uint8)
     ink = cv2.resize(line.ink, (min(width, LINE_WIDTH), height))
-    stamp(strip, ink, rng.integers(LINE_WIDTH - ink.shape[1] + 1) if rng.random() < 0.6 else 0, 0)
+    # Often flush with an end, since in service a strip has no padding.
+    stamp(strip, ink, (LINE_WIDTH - ink.shape[1]) * np.clip(rng.uniform(-1, 2), 0, 1), 0)
     return strip, label
 
 

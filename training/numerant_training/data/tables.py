@@ -62,7 +62,8 @@ def read_pixels(data: bytes, name: str) -> PixelTable:
     if width - count > 3:
         raise InvalidDataset(f"{name}, row {first[0]}: {width} columns. A row needs 64 or 784 pixels and a label.")
     spare = width - count
-    lines, edges, middles = [], [], []
+    lines: list[int] = []
+    edges, middles = [], []
     for line, cells in chain([first], rows):
         if len(cells) < width or any(map(str.strip, cells[width:])):
             raise InvalidDataset(f"{name}, row {line}: {len(_trimmed(cells))} columns, where others have {width}.")
@@ -75,9 +76,7 @@ def read_pixels(data: bytes, name: str) -> PixelTable:
     middle, outer = np.array(middles), [list(column) for column in zip(*edges, strict=True)]
     titles = [title.strip().lower() for title in header[:spare] + header[count:width]]
     ahead, label, group = _layout(outer, titles, float(np.median(middle[:200])), name)
-    rest = [
-        _numbers(row[ahead : ahead + spare], f"{name}, row {line}") for line, row in zip(lines, edges, strict=True)
-    ]
+    rest = [_numbers(row[ahead : ahead + spare], f"{name}, row {line}") for line, row in zip(lines, edges, strict=True)]
     before, after = np.split(np.array(rest), [spare - ahead], axis=1)
     images = np.hstack([before, middle, after]).reshape(-1, SIDES[count], SIDES[count])
     return PixelTable(images, lines, *(None if column is None else outer[column] for column in (label, group)))

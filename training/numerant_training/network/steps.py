@@ -18,11 +18,7 @@ from numerant_training.regularisers import dropout
 Values = dict[str, Any]  # a step's arrays, by name. Only those named "weights" are penalised
 Initialiser = Callable[[Shape, int], Values]  # (shape of the weights, number of outputs) -> starting values
 
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "relu": jax.nn.relu,
-    "sigmoid": jax.nn.sigmoid,
-    "tanh": jnp.tanh,
-}
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"relu": jax.nn.relu, "sigmoid": jax.nn.sigmoid, "tanh": jnp.tanh}
 
 
 @dataclass(frozen=True)
@@ -85,7 +81,7 @@ class Convolution(Step):
         return x + jnp.asarray(values.get("bias", 0))
 
     def export(self, values: Values, x: str, graph: Graph) -> str:
-        weights, bias = values["weights"].transpose(3, 2, 0, 1), values.get("bias", np.zeros(self.spec.channels))
+        weights, bias = (values["weights"].transpose(3, 2, 0, 1), values.get("bias", np.zeros(self.spec.channels)))
         return graph.add("Conv", x, weights, bias, strides=pair(self.spec.stride), pads=self.spec.margins * 2)
 
 

@@ -84,9 +84,7 @@ def _crowd(page: Ink, box: tuple[int, ...], others: list[Ink], slant: float, rng
         stamp(page, above, rng.uniform(-0.3, 0.8) * page.shape[1], row)
 
 
-def _print(
-    setting: str, shape: paper.Shape, box: tuple[int, ...], size: float, rng: np.random.Generator
-) -> Ink:
+def _print(setting: str, shape: paper.Shape, box: tuple[int, ...], size: float, rng: np.random.Generator) -> Ink:
     left, top, width, height = box
     printed: Ink = np.zeros(shape, np.uint8)
     if setting == "ruled" or (setting == "crowded" and rng.random() < 0.3):

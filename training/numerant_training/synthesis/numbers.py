@@ -1,5 +1,7 @@
 """Pictures of a whole number in one hand: spaced, touching, in boxes, and on patterned paper."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -20,37 +22,38 @@ def number_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, s
     if not in_cells and rng.random() < 0.3:
         hand = DrawnHand(hurried=True)
     if not in_cells and rng.random() < 0.5:  # a quick hand: wide or narrow, and often leaning
-        pen = Pen(pen.width, False, pen.nib, rng.normal(0.15, 0.25), float(np.exp(rng.normal(0.12, 0.22))))
-    marks = [_mark(symbol, hand, writers, pen, size, rng) for symbol in text]
+        pen = Pen(pen.width, False, pen.nib, rng.normal(0.15, 0.25), float(np.exp(rng.normal(0.1, 0.3))))
+    zeros = rng.uniform(0.45, 0.9) if rng.random() < 0.35 else 1  # many write the zeros of a sum small
+    marks = [_mark(symbol, hand, writers, pen, size, zeros if symbol == "0" else 1, rng) for symbol in text]
 
     if in_cells:
         page, printed = _in_cells(marks, size, setting == "comb", rng)
     else:
         page = _in_a_row(marks, size, pen.slant, rng)
         if rng.random() < 0.012:  # two lines that touch
-            page, text = np.vstack([page[: -int(size * 0.4)], np.roll(page, len(page), 1)[int(size * 0.4) :]]), "?"
+            page, text = (np.vstack([page[: -int(size * 0.4)], np.roll(page, len(page), 1)[int(size * 0.4) :]]), "?")
         page = _crop_loosely(page, size, rng)
         printed = _print(setting, page.shape, size, rng)
     if rng.random() < 0.015 and setting != "clean":
         page, text = np.zeros_like(page), ""
     text = text.replace(" ", "").replace("=", "-")
     if setting == "clean" or (in_cells and rng.random() < 0.4):
-        return ~cv2.max(page, printed), text
+        return ~np.maximum(page, printed), text
     return paper.photograph(page, printed, size * 0.65, rng), text
 
 
 def _text(rng: np.random.Generator, in_cells: bool) -> str:
     count = int(rng.choice(np.arange(1, 9), p=[0.05, 0.05, 0.1, 0.2, 0.25, 0.2, 0.1, 0.05]))
     symbols = [str(digit) for digit in rng.integers(10, size=min(count, 5) if in_cells else count)]
-    if rng.random() < 0.15:  # round sums, and runs of one digit
+    if rng.random() < 0.22:  # round sums, and runs of one digit
         run = int(rng.integers(2, 4))
         symbols[-run:] = ["0" if rng.random() < 0.7 else symbols[-1]] * len(symbols[-run:])
-    if rng.random() < 0.06:
+    if rng.random() < 0.05:
         symbols[rng.integers(len(symbols))] = "?"
     if len(symbols) > 1 and rng.random() < (0.08 if in_cells else 0.4):
         symbols.insert(-int(rng.integers(1, min(4, len(symbols)))), rng.choice([".", ".", ","]))
     if rng.random() < (0.35 if in_cells else 0.06):
-        symbols.insert(int(rng.choice([0, len(symbols), rng.integers(len(symbols))])), " ")
+        symbols.insert(int(rng.choice([0, len(symbols), int(rng.integers(len(symbols)))])), " ")
     if rng.random() < 0.07:
         symbols.insert(0, "-")
     if not in_cells and rng.random() < 0.22:  # how a sum on a cheque is closed
@@ -59,12 +62,13 @@ def _text(rng: np.random.Generator, in_cells: bool) -> str:
 
 
 def _mark(
-    symbol: str, hand: Hand | DrawnHand, writers: Writers, pen: Pen, size: float, rng: np.random.Generator
+    symbol: str, hand: Hand | DrawnHand, writers: Writers, pen: Pen, size: float, share: float, rng: np.random.Generator
 ) -> Ink:
     """One symbol on a strip twice `size` tall, whose baseline lies three quarters of the way down."""
     if symbol.isdigit() or symbol == "?":
         glyph = writers.not_a_digit(rng) if symbol == "?" else hand.write(int(symbol), rng)
-        height = size * np.exp(rng.normal(0, 0.09)) * (rng.uniform(0.6, 1) if symbol == "0" and rng.random() < 0.4 else 1)
+        height = size * share * np.exp(rng.normal(0, 0.11))
+        pen = replace(pen, width=min(pen.width / share, 10), stretch=pen.stretch / share**0.4)
         ink = pen.write(glyph, height, rng)
         strip = np.zeros((int(2 * size), ink.shape[1]), np.uint8)
         stamp(strip, ink, 0, size * rng.normal(1.5, 0.05) - len(ink) + max(0, len(ink) - size) / 2)
@@ -94,7 +98,7 @@ def _punctuation(symbol: str, rng: np.random.Generator) -> list[Array]:
 def _in_a_row(marks: list[Ink], size: float, slant: float, rng: np.random.Generator) -> Ink:
     page = np.zeros((len(marks[0]), int(sum(mark.shape[1] + size for mark in marks) + size)), np.uint8)
     spacing, drift = rng.choice([-0.02, 0.08, 0.14, 0.22, 0.36]), rng.normal(0, 0.025)
-    joined = rng.random() < 0.12
+    joined = rng.random() < 0.16
     edge, left = np.full(len(page), -size), size / 2
     for mark in marks:
         inked = mark > 100
@@ -107,8 +111,8 @@ def _in_a_row(marks: list[Ink], size: float, slant: float, rng: np.random.Genera
         left = max(left + 0.1 * size, touch + size * max(-0.1, rng.normal(spacing, 0.06)))
         drop = drift * (left - page.shape[1] / 3)
         stamp(page, mark, left, drop)
-        if joined and edge.max() > 0 and rows.sum() > size / 2 and rng.random() < 0.6:  # the pen stays down
-            row = int(rows.argmax() + size * rng.uniform(0.03, 0.2))
+        if joined and edge.max() > 0 and rows.sum() > size / 2.5 and rng.random() < 0.6:  # the pen stays down
+            row = int(rows.argmax() + rows.sum() * rng.choice([0.05, 0.2, 0.85]))
             ends = [[edge[row] - 2, row + drop + rng.normal(0, 2)], [left + inked[row].argmax() + 1, row + drop]]
             if edge[row] > left - size / 2:
                 paper.draw_lines(page, np.array([ends]), darkness=int(rng.integers(150, 256)))
@@ -149,7 +153,7 @@ def _print(setting: str, shape: paper.Shape, size: float, rng: np.random.Generat
     elif setting == "patterned":
         printed = paper.fade(paper.guilloche(shape, rng), rng.uniform(0.06, 0.36))
     if setting != "clean" and rng.random() < 0.45:  # the field's own edges
-        below, above, side = height * rng.uniform(0.72, 1), height * rng.uniform(0, 0.15), width - rng.uniform(0, 8)
+        below, above, side = (height * rng.uniform(0.72, 1), height * rng.uniform(0, 0.15), width - rng.uniform(0, 8))
         edges = np.array([[[0, below], [width, below]], [[0, above], [width, above]], [[side, 0], [side, height]]])
         shown = edges[rng.random(3) < [0.9, 0.25, 0.1]]
         paper.draw_lines(printed, shown + rng.normal(0, 0.7, shown.shape), 1, int(rng.integers(90, 256)))

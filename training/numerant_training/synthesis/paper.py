@@ -39,7 +39,7 @@ def boxed(shape: Shape, centre: Array, size: Array, rng: np.random.Generator) ->
 def guilloche(shape: Shape, rng: np.random.Generator) -> Ink:
     """The fine waves and meshes of security paper."""
     y, x = np.ogrid[: shape[0], : shape[1]]
-    pattern = np.zeros(shape, np.float32)
+    pattern: Array = np.zeros(shape, np.float32)
     for _ in range(rng.integers(1, 3)):
         angle = rng.normal(0, 0.15) if rng.random() < 0.5 else rng.uniform(0, np.pi)
         sway = rng.uniform(0, 1) ** 2 * 12 * np.sin(x / rng.uniform(8, 50) + rng.uniform(0, 7))
@@ -54,7 +54,7 @@ def specks(shape: Shape, size: float, rng: np.random.Generator) -> Ink:
     for _ in range(rng.integers(1, 6)):
         start = rng.uniform(0, shape[::-1])
         dash = np.array([[start, start + rng.normal(0, size / 25, 2)]])
-        draw_lines(page, dash, int(rng.integers(1, 2 + size // 25)), int(rng.integers(80, 256)))
+        draw_lines(page, dash, int(rng.integers(1, 2 + int(size) // 25)), int(rng.integers(80, 256)))
     return page
 
 
@@ -70,7 +70,7 @@ def photograph(writing: Ink, printed: Ink, size: float, rng: np.random.Generator
     contrast = rng.uniform(0.15, 0.95)
     pressure = 1 - rng.uniform(0, 1) ** 2 * 0.75 * clouds(shape, int(rng.integers(3, 14)), rng)
     dark = writing * pressure * np.float32(contrast / 255)
-    light = (1 - dark) * (1 - printed * np.float32(min(contrast * 1.2, 0.9) / 255))
+    light: Array = (1 - dark) * (1 - printed * np.float32(min(contrast * 1.2, 0.9) / 255))
     light *= 1 - rng.uniform(0, 0.4) * clouds(shape, int(rng.integers(2, 4)), rng)
     if rng.random() < 0.15:  # the shadow of a hand or a phone
         edge = (clouds(shape, 2, rng) - 0.5) * rng.uniform(4, 30)

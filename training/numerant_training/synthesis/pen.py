@@ -28,7 +28,9 @@ class Pen:
     stretch: float
 
     @classmethod
-    def pick(cls, rng: np.random.Generator, *, old_fashioned: bool = False, finest: float = 1.5, widest: float = 11) -> Self:
+    def pick(
+        cls, rng: np.random.Generator, *, old_fashioned: bool = False, finest: float = 1.5, widest: float = 11
+    ) -> Self:
         return cls(
             width=float(np.exp(rng.uniform(np.log(3.5 if old_fashioned else finest), np.log(widest)))),
             keeps_original=rng.random() < (0.15 if old_fashioned else 0.35),
@@ -78,10 +80,10 @@ def thin(ink: Ink) -> Ink:
     """The centre lines of the strokes (Zhang and Suen's thinning)."""
     # A high threshold keeps small loops open; the faint parts of pale strokes need the low one.
     local_peak = cv2.dilate(ink, np.ones((7, 7), np.uint8))
-    path = ((ink > 60) & (ink > local_peak * np.float32(0.6))).astype(np.uint8)
+    path: Array = ((ink > 60) & (ink > local_peak * np.float32(0.6))).astype(np.uint8)
     for _ in range(5):
         for table in _thinning_tables():
-            path &= cv2.LUT(cv2.filter2D(path, -1, _NEIGHBOUR_BITS), table)
+            path = cv2.bitwise_and(path, cv2.LUT(cv2.filter2D(path, -1, _NEIGHBOUR_BITS), table))
     return path * np.uint8(255)
 
 

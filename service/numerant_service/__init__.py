@@ -1,0 +1,1 @@
+"""The HTTP service, its job worker and the command line."""

@@ -1,0 +1,34 @@
+"""The `numerant` command. Commands import what they need when they run, which keeps `--help` quick."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+
+from numerant.errors import NumerantError
+from numerant_service.cli import data, lab, models, predict, serve, train
+
+app = typer.Typer(
+    help="Read handwritten digits, and train the networks that read them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+COMMANDS: list[Callable[..., None]] = [
+    *(serve.serve, serve.worker, predict.predict, predict.read),
+    *(train.train, train.recipes, data.evaluate, lab.compare, lab.tune, lab.plot),
+]
+for command in COMMANDS:
+    app.command()(command)
+app.add_typer(models.app, name="models")
+app.add_typer(data.app, name="datasets")
+
+
+def main() -> None:
+    try:
+        app(prog_name="numerant")
+    except NumerantError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename or ''}: {error.strerror or error}")

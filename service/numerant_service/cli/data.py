@@ -1,0 +1,148 @@
+"""`numerant datasets` and `numerant evaluate`."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from numerant_service.cli.common import open_registry, print_table, split_version
+
+if TYPE_CHECKING:
+    from numerant_training.data.store import DatasetInfo, DatasetStore, Pictures
+    from numerant_training.scoring import Duel, Score
+
+app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
+
+
+@app.callback()
+def datasets(context: typer.Context) -> None:
+    """List the stored data sets, or add or delete one."""
+    if not context.invoked_subcommand:
+        store = _store()
+        print_table(["data set", "samples"], ((name, store.measure(name)[1]) for name in store.names()))
+
+
+@app.command()
+def add(
+    name: str, paths: Annotated[list[Path], typer.Argument(help="A folder, a zip, an .npz, a CSV, or an IDX pair.")]
+) -> None:
+    """Store labelled digits under a name."""
+    from numerant import Classifier
+    from numerant_training.data import entries, intake
+
+    store = _store()
+    store.check_free(name)
+    print(_summary(intake.take_in(name, entries.from_paths(paths), store, Classifier().model_for)))
+
+
+@app.command()
+def delete(name: str) -> None:
+    """Delete a data set for good."""
+    _store().delete(name)
+    print(f"Deleted {name}.")
+
+
+def evaluate(
+    model: Annotated[str, typer.Argument(help="NAME or NAME/VERSION.")] = "digits28",
+    dataset: Annotated[
+        str | None,
+        typer.Option(help="A stored data set, a file or folder, mnist or digits. By default, its own test data."),
+    ] = None,
+    against: Annotated[str | None, typer.Option(help="Another NAME or NAME/VERSION to compare with.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure, as JSON.")] = False,
+) -> None:
+    """Score a version, or compare two on the same data. Samples that they trained on are left out."""
+    from numerant_training import scoring
+
+    registry = open_registry()
+    first = registry.load(*split_version(model))
+    if against:
+        if not dataset:
+            raise typer.BadParameter("A comparison needs --dataset.")
+        duel = scoring.duel(registry, first, registry.load(*split_version(against)), _pictures(dataset), dataset)
+        print(duel.model_dump_json() if as_json else _verdict(duel))
+        return
+    own = scoring.Score(**dict(first.card.evaluation))
+    score = scoring.score(registry, first, _pictures(dataset), dataset) if dataset else own
+    if as_json:
+        print(score.model_dump_json())
+    else:
+        _print_score(f"{first.name}/{first.version}", score)
+
+
+def stored_name(dataset: str) -> str:
+    """A data set's name. A path is stored first, under a name that follows from its content."""
+    from numerant import Classifier
+    from numerant_training.data import intake
+    from numerant_training.data.samples import fingerprint
+
+    store = _store()
+    if not _is_path(dataset, store):
+        return dataset
+    pictures = _pictures(dataset)
+    stem = re.sub(r"[^a-z0-9]+", "-", Path(dataset).resolve().stem.lower()).strip("-")[:40] or "data"
+    name = f"{stem}-{fingerprint(pictures.labels, pictures.groups, *pictures.pictures)[:8]}"
+    if name not in store.names():
+        print(_summary(store.add(intake.describe(name, pictures, Classifier().model_for), pictures)), file=sys.stderr)
+    return name
+
+
+def _store() -> "DatasetStore":
+    from numerant_training.data.store import DatasetStore
+
+    return DatasetStore(open_registry().storage)
+
+
+def _is_path(dataset: str, store: "DatasetStore") -> bool:
+    from numerant.storage import NAME_PATTERN
+    from numerant_training.data.store import BUILT_IN
+
+    named = dataset in (*BUILT_IN, *store.names())
+    return not named and (Path(dataset).exists() or not re.fullmatch(NAME_PATTERN, dataset))
+
+
+def _pictures(dataset: str) -> "Pictures":
+    import numpy as np
+
+    from numerant.settings import load_settings
+    from numerant_training.data import entries, intake, published
+    from numerant_training.data.store import Pictures
+
+    store = _store()
+    if dataset in ("mnist", "digits"):
+        images, labels = published.mnist("test", load_settings()) if dataset == "mnist" else published.bundled_digits()
+        return Pictures(list(images), labels, np.arange(len(labels)).astype(str), np.full(len(labels), ""))
+    return intake.read(entries.from_paths([Path(dataset)]))[0] if _is_path(dataset, store) else store.read(dataset)
+
+
+def _summary(info: "DatasetInfo") -> str:
+    return (
+        f"Stored {info.name}: {info.samples:,} samples, by digit {info.counts}. Duplicates {info.duplicates}, "
+        f"blanks {info.blanks}, doubted labels {info.doubted}, unlisted files {info.unlisted}."
+    )
+
+
+def _print_score(title: str, score: "Score") -> None:
+    low, high = score.accuracy_interval
+    errors = round(score.samples * (1 - score.accuracy))
+    print(f"{title} on {score.dataset}" + (f", less {score.left_out:,} that it trained on" if score.left_out else ""))
+    print(f"Accuracy {score.accuracy:.2%} ({low:.2%} to {high:.2%}): {errors:,} errors in {score.samples:,}\n")
+    rows = (
+        (each.digit, *(count or "." for count in counts), f"{each.precision:.1%}", f"{each.recall:.1%}")
+        for each, counts in zip(score.per_class, score.confusion_matrix, strict=True)
+    )
+    print_table(["truth", *map(str, range(10)), "precision", "recall"], rows)
+
+
+def _verdict(duel: "Duel") -> str:
+    sides = (
+        (duel.first, duel.first_errors, duel.only_first_right),
+        (duel.second, duel.second_errors, duel.only_second_right),
+    )
+    lines = [
+        f"{title}: {errors} errors in {duel.samples:,}, and alone right on {len(own)}" for title, errors, own in sides
+    ]
+    gap = "more than chance explains" if duel.significant else "within chance"
+    return "\n".join([*lines, f"The difference is {gap} (p = {duel.p_value:.2g})."])

@@ -1,0 +1,120 @@
+"""`numerant predict` and `numerant read`."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from numerant.errors import InvalidImage, InvalidInput, TooLarge
+from numerant_service.cli.common import ModelOption, VersionOption, print_table, progress_bar
+
+TABLES = (".csv", ".tsv", ".txt")
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", "-f", help="How to print the answers.")]
+Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="The least confidence that counts as ok.")]
+
+
+def predict(
+    paths: Annotated[list[Path], typer.Argument(help="Image files, folders of them, or CSV files of pixel rows.")],
+    output: FormatOption = Format.table,
+    model: ModelOption = None,
+    version: VersionOption = None,
+    threshold: Threshold = None,
+) -> None:
+    """Read one digit from each image. Exits with 1 if any could not be opened."""
+    from numerant import Classifier
+
+    names, sources = zip(*(each for path in paths for each in _named_sources(path)), strict=True)
+    with progress_bar() as bar:
+        batch = Classifier(model, version).predict_batch(bar.track(sources, description="reading"), threshold=threshold)
+    rows = [
+        {"file": name, "digit": each.digit, "confidence": each.confidence, "status": each.status, "detail": each.detail}
+        for name, each in zip(names, batch.predictions, strict=True)
+    ]
+    _finish(rows, ["file", "digit", "confidence", "status", "detail"], output)
+
+
+def read(
+    paths: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
+    output: FormatOption = Format.table,
+    length: Annotated[int | None, typer.Option(min=1, help="How many digits each number has.")] = None,
+    digits_only: Annotated[bool, typer.Option("--digits-only", help="Leave out points, commas and signs.")] = False,
+    model: ModelOption = None,
+    version: VersionOption = None,
+    threshold: Threshold = None,
+) -> None:
+    """Read one whole number from each image. Rows to check by hand have the status `uncertain`."""
+    import msgspec
+
+    from numerant import Classifier
+
+    classifier, files = Classifier(model, version), [file for path in paths for file in _image_files(path)]
+    rows = []
+    with progress_bar() as bar:
+        for file in bar.track(files, description="reading"):
+            try:
+                reading = classifier.read(file, length=length, digits_only=digits_only, threshold=threshold)
+                rows.append({"file": str(file), **msgspec.to_builtins(reading)})
+            except (InvalidImage, TooLarge) as error:
+                rows.append(
+                    {"file": str(file), "text": "", "confidence": 0.0, "status": "invalid", "detail": str(error)}
+                )
+    _finish(rows, ["file", "text", "confidence", "status", "detail"], output)
+
+
+def _named_sources(path: Path) -> Iterator[tuple[str, Any]]:
+    if path.suffix.lower() in TABLES and path.is_file():
+        from numerant_training.data.tables import read_pixels
+
+        table = read_pixels(path.read_bytes(), str(path))
+        yield from ((f"{path}:{line}", image) for line, image in zip(table.lines, table.images, strict=True))
+    else:
+        yield from ((str(file), file) for file in _image_files(path))
+
+
+def _image_files(path: Path) -> list[Path]:
+    from numerant.images import SUFFIXES
+
+    if not path.exists():
+        raise InvalidInput(f"There is no file or folder {path}.")
+    if not path.is_dir():
+        return [path]
+    files = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES and file.is_file())
+    if not files:
+        raise InvalidInput(f"The folder {path} holds no image files.")
+    return files
+
+
+def _finish(rows: list[dict[str, Any]], columns: list[str], output: Format) -> None:
+    cells = [["" if row.get(column) is None else row[column] for column in columns] for row in rows]
+    failed = any(row["status"] == "invalid" for row in rows)
+    if output is Format.json:
+        print(json.dumps([{key: value for key, value in row.items() if value or key != "detail"} for row in rows]))
+    elif output is Format.csv:
+        csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *([_inert(c) for c in row] for row in cells)])
+    else:
+        shown = len(columns) - (not failed)
+        print_table(
+            columns[:shown], ([f"{c:.1%}" if isinstance(c, float) else c for c in row[:shown]] for row in cells)
+        )
+    if failed:
+        raise typer.Exit(1)
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula. A negative number is not one."""
+    risky = isinstance(cell, str) and re.match(r"[-+=@\t\r]", cell) and not re.fullmatch(r"-[\d.,]+", cell)
+    return f"'{cell}" if risky else cell

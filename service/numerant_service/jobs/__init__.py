@@ -1,0 +1,1 @@
+"""Durable training jobs: a queue in the database, a worker, and a child process for each run."""

@@ -1,0 +1,74 @@
+"""What a job asks for, and what is known about it."""
+
+import json
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from numerant.card import Curves
+from numerant.registry import digest, new_version
+from numerant_service.problems import invalid_request
+from numerant_training import cookbook
+from numerant_training.gate import Promote
+from numerant_training.recipe import Name, Recipe
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class Publishing(BaseModel):
+    model: Name | None = Field(default=None, description="The name to publish under. By default, the recipe's.")
+    promote: Promote = "if_better"
+
+
+class TrainRequest(Recipe, Publishing):
+    """Documents POST /train. The keys are checked after they are laid over their base."""
+
+    base: str | None = Field(default=None, description="A built-in recipe that the other keys override.")
+
+
+class Order(BaseModel):
+    model: str
+    version: str  # chosen up front, so that a job that is run again cannot publish twice
+    promote: Promote
+    recipe: Recipe
+    request_digest: str
+
+    @classmethod
+    def from_request(cls, keys: dict[str, Any]) -> Self:
+        try:
+            publishing = Publishing.model_validate(keys)
+        except ValidationError as error:
+            raise invalid_request(error.errors()) from None
+        own = {key: value for key, value in keys.items() if key not in ("base", *Publishing.model_fields)}
+        base = keys.get("base") or (None if "layers" in own else cookbook.DEFAULT)
+        recipe = cookbook.build({**own, "base": base} if base else own)
+        return cls(
+            model=publishing.model or base or "custom",
+            version=new_version(),
+            promote=publishing.promote,
+            recipe=recipe,
+            request_digest=digest(json.dumps(keys, sort_keys=True).encode()),
+        )
+
+
+class Update(BaseModel):
+    """What the training process reports: progress while it runs, and at the end its outcome."""
+
+    stage: str = Field(default="waiting", description="What it is doing, in a word or two.")
+    progress: float = Field(default=0, description="From 0 to 1.")
+    curves: Curves | None = Field(default=None, description="The curves so far. Left out of the list of jobs.")
+    version: str | None = None
+    accuracy: float | None = None
+    promoted: bool | None = None
+    reason: str | None = Field(default=None, description="Why it went live, or why not.")
+    error: str | None = None
+
+
+class Job(Update):
+    id: str
+    status: Status
+    created: datetime
+    model: str
+    metrics_url: str | None = None
+    predict_url: str | None = None

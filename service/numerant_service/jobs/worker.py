@@ -1,0 +1,158 @@
+"""Takes jobs from the queue one at a time, and takes over those of workers that have died."""
+
+import asyncio
+import json
+import logging.config
+import os
+import secrets
+import signal
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from dbos import DBOS, DBOSPortableJSONSerializer
+
+from numerant.errors import Unavailable
+from numerant.settings import Settings
+from numerant.storage import Storage
+from numerant_service import logs
+from numerant_service.jobs import database
+from numerant_service.jobs.database import Database, reachable
+from numerant_service.jobs.job import Update
+from numerant_service.logs import log
+
+RUNS = 3  # a job that keeps crashing is given up after this many
+NICENESS = 10
+
+
+def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
+    """Run until SIGTERM or Ctrl-C. A job that is under way is left for the next worker to resume."""
+    logging.config.dictConfig(logs.CONFIG)
+    os.nice(NICENESS)
+    stopping, identity = threading.Event(), secrets.token_hex(8)
+    for signal_number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(signal_number, lambda *_: stopping.set())
+    if until_stdin_closes:
+        threading.Thread(target=_set_when_stdin_closes, args=[stopping], daemon=True).start()
+
+    while True:
+        try:
+            db = Database(settings)
+            break
+        except Unavailable as error:
+            log.error("%s", error)
+            if stopping.wait(3):
+                return
+    db.renew_lease(identity, settings.worker_lease)
+    _launch(db, identity)
+    log.info("The worker is ready.")
+    while not stopping.is_set():
+        try:
+            with reachable():
+                db.renew_lease(identity, settings.worker_lease)
+                _adopt_orphans(db)
+        except Unavailable as error:
+            log.error("%s", error)
+        stopping.wait(settings.worker_lease / 4)
+    with suppress(Unavailable), reachable():
+        db.renew_lease(identity, 0)
+    os._exit(0)  # as a crash would, so there is one way to recover; the training process sees its pipe close
+
+
+@DBOS.workflow(name=database.WORKFLOW, max_recovery_attempts=RUNS + 1)
+async def _job(order: dict[str, Any]) -> dict[str, Any]:
+    return await _train(order)
+
+
+@DBOS.step(name="train", preemptible=True)
+async def _train(order: dict[str, Any]) -> dict[str, Any]:
+    try:
+        for _ in range(RUNS):
+            update, exit_code = await _run_child(order)
+            if update.version or update.error:
+                break
+        else:
+            cause = f"signal {-exit_code}; was it out of memory?" if exit_code < 0 else f"exit code {exit_code}."
+            update = Update(error=f"The training process died {RUNS} times, the last with {cause}")
+    except asyncio.CancelledError:
+        if await _stored_status() == "CANCELLED":
+            _discard_leftovers(order)
+        raise
+    if update.error:
+        _discard_leftovers(order)
+    log.info("%s", update.error or update.reason, extra={"fields": {"job": DBOS.workflow_id}})
+    return update.model_dump(mode="json")
+
+
+async def _run_child(order: dict[str, Any]) -> tuple[Update, int]:
+    command = (sys.executable, "-m", "numerant_service.jobs.child")
+    pipe = asyncio.subprocess.PIPE
+    child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True, limit=2**22)
+    assert child.stdin and child.stdout
+    update = Update()
+    try:
+        child.stdin.write(json.dumps(order).encode() + b"\n")
+        # Waiting on the pipe alone is not enough: the child's own children keep it open after it dies.
+        watch = asyncio.create_task(_end_group_on_exit(child))
+        async for line in child.stdout:
+            if not line.endswith(b"\n"):
+                break
+            update = Update.model_validate_json(line)
+            await DBOS.set_event_async(database.UPDATE_EVENT, update.model_dump(mode="json"))
+            if update.stage == "publishing":
+                if await _stored_status() != "PENDING":
+                    raise asyncio.CancelledError
+                child.stdin.write(b"go on\n")
+        return update, await watch
+    finally:
+        _end_group(child.pid)
+
+
+async def _end_group_on_exit(child: asyncio.subprocess.Process) -> int:
+    while child.returncode is None:
+        await asyncio.sleep(0.1)
+    _end_group(child.pid)
+    return child.returncode
+
+
+def _end_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+async def _stored_status() -> str | None:
+    stored = await DBOS.get_workflow_status_async(DBOS.workflow_id or "")
+    return stored.status if stored else None
+
+
+def _discard_leftovers(order: dict[str, Any]) -> None:
+    with suppress(Unavailable):
+        Storage(Settings()).clear(f"checkpoints/{order['version']}")
+
+
+def _set_when_stdin_closes(event: threading.Event) -> None:
+    os.read(0, 1)
+    event.set()
+
+
+def _launch(db: Database, identity: str) -> None:
+    DBOS(
+        config={
+            "name": database.APPLICATION,
+            "system_database_url": db.url,
+            "application_version": database.APPLICATION_VERSION,
+            "executor_id": identity,
+            "serializer": DBOSPortableJSONSerializer(),
+            "log_level": "WARNING",
+        }
+    )
+    DBOS.launch()
+    DBOS.register_queue(database.QUEUE, worker_concurrency=1, polling_interval_sec=0.5)
+
+
+def _adopt_orphans(db: Database) -> None:
+    running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+    if dead := {job.executor_id for job in running if job.executor_id} - db.living_workers():
+        log.info("Taking over from a worker that has stopped.")
+        DBOS.recover_workflows(list(dead))

@@ -1,0 +1,65 @@
+"""Bounded queues in front of the work, so that overload gets a quick refusal and nothing starves."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from numerant.arrays import Ink
+from numerant.errors import Overloaded
+from numerant.model import Model, Scores
+from numerant_service import telemetry
+
+Result = TypeVar("Result")
+MOST_WAITING = 2048
+
+
+class Lane:
+    """Threads for work that must stay off the event loop."""
+
+    def __init__(self, name: str, threads: int, capacity: int) -> None:
+        self._name, self._room = name, capacity
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        if not self._room:
+            raise Overloaded(f"The queue for {self._name} is full. Try again in a moment.")
+        self._room -= 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+        finally:
+            self._room += 1
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Batcher:
+    """Requests that arrive in one turn of the event loop share an inference call. Nothing waits on a timer."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Model, list[tuple[Ink | None, asyncio.Future[Scores]]]] = {}
+
+    def score(self, model: Model, ink: Ink | None) -> asyncio.Future[Scores]:
+        loop = asyncio.get_running_loop()
+        batch = self._waiting.get(model)
+        if batch is None:
+            batch = self._waiting[model] = []
+            loop.call_soon(self._run, model)
+        elif len(batch) >= MOST_WAITING:
+            raise Overloaded("Too many predictions are waiting. Try again in a moment.")
+        future: asyncio.Future[Scores] = loop.create_future()
+        batch.append((ink, future))
+        return future
+
+    def _run(self, model: Model) -> None:
+        inks, futures = zip(*self._waiting.pop(model), strict=True)
+        telemetry.BATCH_SIZE.observe(len(inks))
+        try:
+            for future, scores in zip(futures, model.score(inks), strict=True):
+                if not future.done():
+                    future.set_result(scores)
+        except Exception as error:  # or the requests would wait for ever
+            for future in futures:
+                if not future.done():
+                    future.set_exception(error)

@@ -1,0 +1,1 @@
+"""Routes translate HTTP and delegate. Their docstrings are what users read at /docs."""

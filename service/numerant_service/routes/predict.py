@@ -1,0 +1,148 @@
+"""/predict, /predict/batch and /read. The gateway calls these, and `openapi` describes them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TypeVar, cast
+from urllib.parse import parse_qsl
+
+import msgspec
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from numerant import predict, reading
+from numerant.answers import Answer, Batch, Prediction, Reading
+from numerant.errors import InvalidInput
+from numerant_service import bodies, telemetry
+from numerant_service.gateway import Endpoint
+from numerant_service.lanes import Lane
+from numerant_service.problems import invalid_request
+from numerant_service.services import Services
+
+LARGE_BYTES = 300 * 1024  # a file above this queues apart, so that photos do not hold up canvases
+SMALL_PIXELS = 128 * 128
+
+encode = msgspec.json.Encoder().encode
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: str | None = Field(default=None, description="By default, the one that suits the input.")
+    version: str | None = Field(default=None, description="By default, the live one.")
+    threshold: float | None = Field(default=None, ge=0, le=1, description="Replaces the model's own.")
+    explain: bool = Field(default=False, description="Add what the network saw.")
+
+
+class BatchOptions(Options):
+    side: int = Field(default=28, ge=8, le=2048, description="The height and width of images sent as raw bytes.")
+
+
+class ReadOptions(Options):
+    length: int | None = Field(default=None, ge=1, le=reading.LONGEST, description="How many digits there are.")
+    digits_only: bool = Field(default=False, description="Leave points, commas and minus signs out of `text`.")
+
+
+_OPTION_NAMES = frozenset(ReadOptions.model_fields)
+Chosen = TypeVar("Chosen", bound=Options)
+
+
+class Predictions:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.endpoints: dict[str, Endpoint] = {"/predict": self.one, "/predict/batch": self.many, "/read": self.number}
+
+    async def one(self, body: bytes, content_type: str, query: bytes) -> bytes:
+        """Read one digit.
+
+        Send pixels in any scale and either polarity, or an image file just as it was drawn, scanned or
+        photographed. `status` is `ok`, `uncertain` (have a person check it) or `blank`.
+        """
+        services, options = self._services, parse_options(Options, query)
+        content = _content(body, content_type) if len(body) <= bodies.SMALL_BYTES else None
+        if content is None or isinstance(content, bytes) or content.size > SMALL_PIXELS:
+
+            def answer() -> Prediction:
+                picture, _ = bodies.decoded(_content(body, content_type) if content is None else content)
+                model = services.model_for(picture.shape, options.model, options.version)
+                return predict.predict_one(model, picture, options.threshold, options.explain)
+
+            prediction = await self._lane_for(body).run(answer)
+        else:
+            name = options.model or predict.default_model(services.settings, content.shape)
+            model = await services.models.fetch(name, options.version)
+            ink = model.see(content)
+            scores = await services.batcher.score(model, ink)
+            prediction = model.prediction(scores, options.threshold, ink if options.explain else None)
+        telemetry.answers(prediction.model, prediction.digit, prediction.status).inc()
+        return encode(prediction)
+
+    async def many(self, body: bytes, content_type: str, query: bytes) -> bytes:
+        """Read many digits.
+
+        Answers come in order. A bad item gets the status `invalid` and a `detail`, and the rest are answered.
+        """
+        options = parse_options(BatchOptions, query)
+        return await self._services.batches.run(
+            lambda: encode(answer_batch(self._services, bodies.batch(body, content_type, options.side), options))
+        )
+
+    async def number(self, body: bytes, content_type: str, query: bytes) -> bytes:
+        """Read a whole number.
+
+        Send an image of one line of up to twenty digits, in any form that /predict takes. A decimal point,
+        a comma or a minus is kept as written. Letters or a second line make the answer `uncertain`.
+        """
+        services, options = self._services, parse_options(ReadOptions, query)
+
+        def answer() -> Reading:
+            return reading.read_number(
+                services.models.get(options.model or services.settings.numbers_model, options.version),
+                *bodies.decoded(_content(body, content_type), reading.DRAFT_SIDE),
+                **options.model_dump(exclude={"model", "version"}),
+            )
+
+        result = await self._lane_for(body).run(answer)
+        telemetry.answers(result.model, None, result.status).inc()
+        return encode(result)
+
+    def _lane_for(self, body: bytes) -> Lane:
+        return self._services.photos if len(body) > LARGE_BYTES else self._services.images
+
+
+def answer_batch(services: Services, items: Iterator[predict.Item], options: Options) -> Batch:
+    batch = predict.predict_batch(
+        items,
+        lambda shape: services.model_for(shape, options.model, options.version),
+        options.threshold,
+        options.explain,
+    )
+    count_answers(batch.model, batch.predictions)
+    return batch
+
+
+def count_answers(model: str, answers: Sequence[Answer | Prediction]) -> None:
+    telemetry.BATCH_SIZE.observe(len(answers))
+    for (digit, status), count in Counter((answer.digit, answer.status) for answer in answers).items():
+        telemetry.answers(model, digit, status).inc(count)
+
+
+def parse_options(kind: type[Chosen], query: bytes) -> Chosen:
+    return cast(Chosen, _parse_options(kind, query))
+
+
+@lru_cache(maxsize=256)
+def _parse_options(kind: type[Options], query: bytes) -> Options:
+    """A client sends the same query again and again."""
+    try:
+        return kind.model_validate(dict(parse_qsl(query.decode("latin-1"))))
+    except ValidationError as error:
+        faults = [{**fault, "loc": ("query", *fault["loc"])} for fault in error.errors()]
+        raise invalid_request(faults) from None
+
+
+def _content(body: bytes, content_type: str) -> bodies.Content:
+    content, fields = bodies.single(body, content_type)
+    # Quietly ignoring one of these would answer another question than the one that was asked.
+    if misplaced := _OPTION_NAMES.intersection(fields):
+        raise InvalidInput(f"{min(misplaced)!r} belongs in the query string, not in the body.")
+    return content

@@ -1,0 +1,64 @@
+"""What the routes work with. The app factory makes one of these."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import Depends, Request
+
+from numerant.model import Model
+from numerant.predict import default_model
+from numerant.registry import Registry
+from numerant.settings import Settings
+from numerant.storage import Storage
+from numerant_service.lanes import Batcher, Lane
+from numerant_service.listing import Listing
+from numerant_service.live import LiveModels
+from numerant_training.data.store import DatasetStore
+
+if TYPE_CHECKING:
+    from numerant_service.jobs.queue import JobQueue
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.registry = Registry(Storage(settings))
+        self.datasets = DatasetStore(self.registry.storage)
+        self.defaults = (settings.digits28_model, settings.digits8_model, settings.numbers_model)
+        self.models = LiveModels(self.registry, self.defaults)
+        self.listing = Listing(self.registry)
+        self.batcher = Batcher()
+        threads = min(4, max(2, os.cpu_count() or 1))
+        self.images = Lane("images", threads, capacity=256)
+        self.photos = Lane("large images", threads // 2, capacity=64)
+        self.batches = Lane("batches", threads // 2, capacity=64)
+        self.reports = Lane("reports", 1, capacity=32)
+        self.uploads = Lane("uploads", 1, capacity=4)
+
+    @cached_property
+    def jobs(self) -> "JobQueue":
+        # DBOS and SQLAlchemy take most of a second and 40 MB, which predictions do not need.
+        from numerant_service.jobs.queue import JobQueue
+
+        return JobQueue(self.settings)
+
+    def model_for(self, shape: tuple[int, ...], name: str | None = None, version: str | None = None) -> Model:
+        return self.models.get(name or default_model(self.settings, shape), version)
+
+    def start(self) -> None:
+        self.registry.install_shipped()
+        self.models.start()
+
+    def stop(self) -> None:
+        self.models.stop()
+        for lane in (self.images, self.photos, self.batches, self.reports, self.uploads):
+            lane.close()
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Svc = Annotated[Services, Depends(_services)]

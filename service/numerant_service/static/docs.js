@@ -1,0 +1,2 @@
+// The validator is a hosted service, so it stays off.
+SwaggerUIBundle({ url: "openapi.json", dom_id: "#api", validatorUrl: null, tryItOutEnabled: true, defaultModelsExpandDepth: 0 });

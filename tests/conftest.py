@@ -1,0 +1,56 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from helpers import DATA, Server, new_home, registry_at
+from numerant.settings import Settings
+from numerant_training.keepsakes import Keepsakes
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+# The tests must never touch the home, bucket or database of whoever runs them.
+for name in [name for name in os.environ if name.startswith("NUMERANT_")]:
+    if name not in ("NUMERANT_DATA_PATH", "NUMERANT_TEST_EVERYTHING"):
+        del os.environ[name]
+
+
+@pytest.fixture
+def home(tmp_path):
+    return new_home(tmp_path / "home")
+
+
+@pytest.fixture
+def settings(home):
+    return Settings(home=home, data_path=(DATA,))
+
+
+@pytest.fixture
+def registry(home):
+    return registry_at(home)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server for the tests that leave the shipped models alone."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def mnist(tmp_path_factory):
+    """The MNIST digits that travel with digits28, which never trained on them."""
+    registry = registry_at(tmp_path_factory.mktemp("samples"))
+    return Keepsakes.load(registry, registry.card("digits28")).reference.of_kind("mnist")
+
+
+@pytest.fixture(scope="session")
+def ten(mnist):
+    """One typical image of each digit: the one most like the mean of its kind."""
+    kinds = [mnist.images[mnist.labels == digit] for digit in range(10)]
+    return [kind[np.abs(kind - kind.mean(axis=0)).sum(axis=(1, 2)).argmin()] for kind in kinds]

@@ -1,0 +1,196 @@
+"""Real servers, real digits, and waiting."""
+
+import contextlib
+import io
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+import pytest
+from PIL import Image
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("NUMERANT_DATA_PATH", ROOT.parent / "shared" / "data").split(os.pathsep)[0]).resolve()
+COMMAND = [sys.executable, "-m", "numerant_service"]
+COMPILED = Path(tempfile.gettempdir()) / f"numerant-tests-compiled-{os.getuid()}"
+TINY = {"layers": [{"kind": "dense", "units": 24}], "epochs": 8}
+ENDLESS = {**TINY, "epochs": 100_000, "optimizer": {"batch_size": 4}}
+
+
+def require(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("NUMERANT_TEST_EVERYTHING") else pytest.skip)(f"needs {what}")
+
+
+def data_file(name):
+    require((DATA / name).exists(), f"{name} under NUMERANT_DATA_PATH")
+    return DATA / name
+
+
+def new_home(path):
+    """Homes share compiled code, or each would spend seconds compiling the same networks."""
+    COMPILED.mkdir(exist_ok=True)
+    path.mkdir(parents=True, exist_ok=True)
+    if not (path / "compiled").exists():
+        (path / "compiled").symlink_to(COMPILED)
+    return path
+
+
+def environment(home, **settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("NUMERANT_")}
+    named = {"home": new_home(home), "worker_lease": 3, **settings}
+    return inherited | {f"NUMERANT_{name.upper()}": str(value) for name, value in named.items()}
+
+
+def numerant(home, *arguments, check=True, cwd=None, **settings):
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, env=environment(home, **settings), capture_output=True, text=True, cwd=cwd)
+    assert not check or done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result
+
+
+def is_running(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Process:
+    """A `numerant` command that runs until it is stopped."""
+
+    def __init__(self, home, *arguments, command=COMMAND, before=None, **settings):
+        self.home, env = home, environment(home, **settings)
+        self.log = home / f"log-{time.time_ns()}.txt"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, *arguments], env=env, stdout=log, stderr=log, cwd=home, preexec_fn=before
+            )
+
+    def descendant(self, word):
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if word in child.cmdline():
+                    return child
+        return None
+
+    def trainer(self):
+        return self.descendant("numerant_service.jobs.child")
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process.poll() is None:
+            family = psutil.Process(self.process.pid).children(recursive=True)
+            self.process.send_signal(how)
+            self.process.wait(30)
+            wait_for(lambda: not any(map(is_running, family)), 20)  # nothing may outlive it
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Server(Process):
+    def __init__(self, home, *arguments, **options):
+        super().__init__(home, "serve", "--port", "0", *arguments, **options)
+        self.url = wait_for(lambda: re.search(r"http://\S+", self._output()))[0]
+        self.port = int(self.url.rpartition(":")[2])
+        self.http = httpx.Client(base_url=self.url, timeout=90)
+        self.get, self.post, self.delete = self.http.get, self.http.post, self.http.delete
+        assert self.get("/healthz").status_code == 200
+
+    def _output(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return self.log.read_text()
+
+    def submit(self, keys):
+        response = self.post("/train", json=keys)
+        assert response.status_code == 202, response.text
+        return response.json()["id"]
+
+    def job(self, job_id):
+        return self.get(f"/train/{job_id}").json()
+
+    def finished(self, job_id):
+        wait_for(lambda: self.job(job_id)["status"] not in ("queued", "running"), 240)
+        return self.job(job_id)
+
+    def train(self, keys):
+        job = self.finished(self.submit(keys))
+        assert job["status"] == "succeeded", job
+        return job
+
+    def epochs_done(self, job_id):
+        curves = self.job(job_id)["curves"]
+        return curves["epoch"][-1] if curves and curves["epoch"] else 0
+
+    def stop(self, how=signal.SIGTERM):
+        self.http.close()
+        super().stop(how)
+
+
+def encoded(image, kind="PNG", **options):
+    buffer = io.BytesIO()
+    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def npz(**arrays):
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def on_paper(digit, size=(240, 300), zoom=5):
+    """A 28x28 digit enlarged, as dark ink on unevenly lit paper."""
+    ink = Image.new("L", size)
+    large = Image.fromarray(digit).resize((28 * zoom, 28 * zoom), Image.Resampling.BICUBIC)
+    ink.paste(large, ((size[0] - large.width) // 3, (size[1] - large.height) // 2))
+    light = np.linspace(150, 235, size[0], dtype=np.float32)[None, :]
+    return (light * (1 - np.asarray(ink) * np.float32(0.75 / 255))).astype(np.uint8)
+
+
+def copy_version(registry, name, new_name, version=None):
+    """Publish the live version of `name` again, as a new version of `new_name`."""
+    from numerant.registry import new_version
+
+    card = registry.card(name)
+    copy = card.model_copy(update={"model": new_name, "version": version or new_version()})
+    registry.publish(copy, {filename: registry.file(card, filename) for filename in card.files})
+    return copy.version
+
+
+def registry_at(home):
+    from numerant.registry import Registry
+    from numerant.settings import Settings
+    from numerant.storage import Storage
+
+    registry = Registry(Storage(Settings(home=home)))
+    registry.install_shipped()
+    return registry

@@ -1,0 +1,99 @@
+"""The write rule, on every route in the OpenAPI document."""
+
+import re
+import stat
+
+import pytest
+
+from helpers import Server
+from numerant.errors import Forbidden
+from numerant.settings import Settings
+from numerant_service import access
+
+KEY = "correct-horse-battery"
+PREDICTIONS = {"/predict", "/predict/batch", "/read", "/v2/models/x/infer", "/v2/models/x/versions/x/infer"}
+IMAGES = {("GET", "/metrics/misread"), ("GET", "/metrics/plots/misread.png")}
+
+
+@pytest.fixture(scope="module")
+def routes(server):
+    paths = server.get("/openapi.json").json()["paths"]
+    return IMAGES | {(method.upper(), re.sub(r"\{\w+\}", "x", path)) for path in paths for method in paths[path]}
+
+
+@pytest.fixture(scope="module")
+def guarded(routes):
+    found = IMAGES | {(method, path) for method, path in routes if method != "GET" and path not in PREDICTIONS}
+    assert len(found) >= 10
+    return found
+
+
+def refused(server, routes, status, **headers):
+    # The body is no valid input anywhere, so a call that is let through changes nothing.
+    return {
+        route for route in routes if server.http.request(*route, headers=headers, content=b"[]").status_code == status
+    }
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"Origin": "https://example.com"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Host": "localhost.example.com"},
+        {"X-Forwarded-For": "127.0.0.1"},
+        {"Forwarded": "for=127.0.0.1"},
+    ],
+)
+def test_loopback_refuses_writes_from_other_pages_hosts_and_proxies(server, routes, guarded, header):
+    assert refused(server, routes, 403, **header) == guarded
+
+
+def test_loopback_needs_no_key_from_its_own_page(server, routes):
+    assert refused(server, routes, 403, Origin=server.url) == set()
+
+
+def test_with_a_key_set_every_write_needs_it_and_it_is_never_logged(home, routes, guarded):
+    with Server(home, "--no-worker", api_key=KEY, access_log=True) as server:
+        for wrong in ("", f"Bearer {KEY}x", f"Basic {KEY}", "Bearer é".encode()):
+            assert refused(server, routes, 401, Authorization=wrong) == guarded
+        assert refused(server, routes, 401, Authorization=f"Bearer {KEY}", Origin="https://example.com") == set()
+
+    assert "401" in server.log.read_text()
+    assert KEY not in server.log.read_text()
+
+
+def test_predictions_can_be_protected_with_a_key_made_at_first_start(home, routes, guarded):
+    with Server(home, "--no-worker", protect_predictions=True) as server:
+        key = (home / "api-key").read_text()
+
+        assert refused(server, routes, 401) == guarded | {("POST", path) for path in PREDICTIONS}
+        assert refused(server, routes, 401, Authorization=f"Bearer {key}") == set()
+    assert stat.S_IMODE((home / "api-key").stat().st_mode) == 0o600
+    assert access.stored_key(home).read_text() == key not in server.log.read_text()
+
+
+def test_a_call_that_arrives_on_another_interface_is_not_local():
+    scope = {"type": "http", "server": ("192.0.2.1", 8000), "headers": [(b"host", b"localhost:8000")]}
+
+    with pytest.raises(Forbidden, match="not on loopback"):
+        access.check_permission(scope, Settings())
+    access.check_permission(scope, Settings(treat_as_loopback=True))
+
+
+def test_cors_is_off_until_configured(server, home, ten):
+    origin = {"Origin": "https://forms.example"}
+    preflight = origin | {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "content-type"}
+
+    assert "access-control-allow-origin" not in server.http.options("/predict", headers=preflight).headers
+    with Server(home, "--no-worker", cors_origins="https://forms.example/") as opened:
+        replies = [
+            opened.http.options("/predict", headers=preflight),
+            opened.post("/predict", content=ten[0].tobytes(), headers=origin),
+        ]
+
+        assert [(r.status_code, r.headers["access-control-allow-origin"]) for r in replies] == [
+            (200, origin["Origin"])
+        ] * 2
+        assert opened.post("/train", headers=origin).status_code == 403

@@ -1,0 +1,81 @@
+"""The document is true: its examples run, and generated requests get only the replies that it describes."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers import Server, encoded, on_paper
+
+
+@pytest.fixture(scope="module")
+def spare(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("spare"), "--no-worker") as running:
+        yield running
+
+
+def test_every_example_runs_as_it_stands(spare):
+    live, replies = spare.get("/models/digits28").json()["live"], {}
+    for path, operations in spare.get("/openapi.json").json()["paths"].items():
+        body = operations.get("post", {}).get("requestBody", {}).get("content", {}).get("application/json", {})
+        examples = {name: each["value"] for name, each in body.get("examples", {}).items()}
+        for name, value in (examples | ({"only": body["example"]} if "example" in body else {})).items():
+            response = spare.post(path.format(name="digits28", version=live), json=value)
+            assert response.is_success, (path, name, response.text)
+            replies[path, name] = response.json()
+
+    assert [replies["/predict", name]["digit"] for name in ("28x28", "8x8", "image")] == [7, 3, 7]
+    assert replies["/read", "image"]["text"] == "40273"
+    assert {"/train", "/feedback", "/predict/batch", "/v2/models/{name}/infer"} <= {path for path, _ in replies}
+
+
+def test_schemathesis_finds_no_crash_and_no_undocumented_reply(spare, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    (tmp_path / "schemathesis.toml").write_text(
+        '[checks.not_a_server_error]\nexpected-statuses = ["2xx", "3xx", "4xx", 503]'
+    )
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{spare.url}/openapi.json", "--checks", checks]
+    # The event stream of a job that no worker takes never ends.
+    options = ["--seed", "1", "--max-examples", "12", "--phases", "fuzzing", "--exclude-path", "/train/{id}/events"]
+
+    done = subprocess.run([*command, *options], capture_output=True, text=True, cwd=tmp_path)
+
+    assert done.returncode == 0, done.stdout[-6000:]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["pixels", "image", "images", "label"]), inner)
+    ),
+)
+ROUTES = st.sampled_from(["/predict", "/predict/batch", "/read", "/feedback", "/v2/models/digits8/infer"])
+
+
+@settings(max_examples=200)
+@given(ROUTES, st.sampled_from(["pixels", "image", "images"]), JSON)
+def test_no_json_crashes_a_parser(spare, route, key, value):
+    assert spare.post(route, content=json.dumps({key: value})).status_code < 500
+
+
+@settings(max_examples=200)
+@given(ROUTES, st.integers(1, 70), st.integers(1, 200), st.randoms(use_true_random=True))
+def test_no_shape_crashes_a_normaliser(spare, route, height, width, random):
+    pixels = [[random.choice([0, 0, 0, 255]) for _ in range(width)] for _ in range(height)]
+
+    assert spare.post(route, json={"pixels": pixels}).status_code < 500
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(["PNG", "JPEG", "GIF", "TIFF", "WEBP", "BMP"]),
+    st.integers(4, 200),
+    st.binary(min_size=1, max_size=4),
+)
+def test_no_damaged_file_crashes_a_decoder(spare, ten, kind, at, junk):
+    file = encoded(on_paper(ten[3], (60, 60), 2), kind)
+
+    assert spare.post("/predict", content=file[:at] + junk + file[at + len(junk) :]).status_code in (200, 413, 422)

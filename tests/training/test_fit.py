@@ -1,0 +1,140 @@
+import jax
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+from helpers import TINY, data_file
+from numerant.errors import TrainingFailed
+from numerant.model import Graph
+from numerant_training import checkpoint, cookbook, pipeline
+from numerant_training.data import published
+from numerant_training.data.samples import Samples
+from numerant_training.export import export, temperature
+from numerant_training.fit import fit
+from numerant_training.network.network import Network
+from numerant_training.recipe import Recipe
+
+DIGITS = Samples.normalised(*published.bundled_digits(), "digits", "scale-only", 8)
+TRAIN, VALIDATION = DIGITS[:600], DIGITS[600:900]
+EVERY_LAYER = [
+    {"kind": "conv", "channels": 6, "activation": "tanh"},
+    {"kind": "pool", "mode": "max"},
+    {"kind": "conv", "channels": 12, "size": [2, 3], "activation": "none"},
+    {"kind": "batch_norm", "activation": "relu"},
+    {"kind": "pool", "mode": "mean"},
+    {"kind": "dense", "units": 20, "activation": "sigmoid", "batch_norm": True},
+]
+
+
+def fitted(train=TRAIN, options=None, **keys):
+    return fit(Network(Recipe(**keys), (8, 8), 10), train, VALIDATION, **(options or {}))
+
+
+@pytest.mark.parametrize("loss", ["cross_entropy", "logistic"])
+def test_the_exported_file_computes_what_was_trained(loss):
+    amounts = {"l1": 0.01, "l2": 0.01, "dropout": 0.1, "distortions": {"rotation": 5, "elastic": 0.2}}
+    result = fitted(layers=EVERY_LAYER, loss=loss, epochs=15, inputs="centered", regularization=amounts)
+    logits = result.validation_logits
+
+    exported = Graph(export(result.network.recipe, [result], VALIDATION))(VALIDATION.images)
+
+    by_sum = expit(logits) / expit(logits).sum(axis=1, keepdims=True)
+    calibrated = softmax(logits / temperature(logits, VALIDATION.labels), axis=1)
+    np.testing.assert_allclose(exported, by_sum if loss == "logistic" else calibrated, atol=1e-4)
+    assert result.kept.validation_accuracy > 0.5
+
+
+def test_a_screen_answers_when_sure_and_leaves_the_rest_to_the_committee():
+    recipe = Recipe(**TINY, members=[{}, {"epochs": 12}], screen={"layers": [], "sure": 0.9})
+    *members, screen = parts = [fit(Network(each, (8, 8), 10), TRAIN, VALIDATION) for each in recipe.networks()]
+
+    def run(recipe, networks):
+        return Graph(export(recipe, networks, VALIDATION))(VALIDATION.images)
+
+    first, second = run(Recipe(), [screen]), run(Recipe(), members)
+    sure = first.max(axis=1) >= 0.9
+    assert 0 < sure.mean() < 1
+    np.testing.assert_allclose(run(recipe, parts), np.where(sure[:, None], first, second), atol=1e-5)
+
+
+def test_calibration_undoes_overconfidence():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 3, (20_000, 10))
+    labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)  # drawn from softmax(logits)
+
+    assert temperature(2.5 * logits, labels) == pytest.approx(2.5, abs=0.1)
+
+
+def test_early_stopping_ends_the_run_and_restores_the_best_weights():
+    result = fitted(TRAIN[:40], **TINY | {"epochs": 2000}, regularization={"patience": 15})
+
+    losses = [epoch.validation_loss for epoch in result.history]
+    assert result.kept.epoch == np.argmin(losses) == len(losses) - 16
+    restored = -np.log(softmax(result.validation_logits, axis=1)[range(300), VALIDATION.labels]).mean()
+    assert restored == pytest.approx(min(losses), rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["cg", "lbfgs", "muon"])
+def test_the_other_optimisers_learn(kind):
+    result = fitted(**TINY | {"epochs": 40}, optimizer={"kind": kind, "learning_rate": 0.02})
+
+    assert result.kept.train_accuracy > 0.98
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(registry, monkeypatch):
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    keys = {**TINY, "regularization": {"dropout": 0.2}}
+    saved, seen = checkpoint.Checkpoint(registry.storage, "checkpoints/test"), []
+
+    def interrupt(epoch):
+        if epoch.epoch == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fitted(options={"checkpoint": saved, "on_epoch": interrupt}, **keys)
+    resumed = fitted(options={"checkpoint": saved, "on_epoch": seen.append}, **keys)
+
+    assert [epoch.epoch for epoch in seen] == [5, 6, 7, 8]
+    jax.tree.map(np.testing.assert_array_equal, resumed.weights, fitted(**keys).weights)
+
+
+def test_the_same_recipe_and_seed_give_the_same_file(settings):
+    def onnx_hash(seed):
+        recipe = Recipe(**TINY, seed=seed, regularization={"dropout": 0.2, "distortions": {"shift": 0.5}})
+        return pipeline.train(recipe, "same", settings, promote="never").card.files["model.onnx"]
+
+    assert onnx_hash(1) == onnx_hash(1) != onnx_hash(2)
+
+
+def test_a_run_that_diverges_says_so_and_publishes_nothing(settings, registry):
+    with pytest.raises(TrainingFailed, match=r"diverged.*learning_rate"):
+        pipeline.train(Recipe(**TINY, optimizer={"kind": "sgd", "learning_rate": 1e6}), "wild", settings)
+
+    assert "wild" not in registry.names()
+
+
+def test_the_parts_of_a_data_set_share_no_image(settings):
+    dataset = pipeline.Run(cookbook.built_in()["sigmoid8-plain"], settings).dataset
+
+    hashes = [set(part.hashes().tolist()) for part in (dataset.train, dataset.validation, dataset.test)]
+    assert len(set.union(*hashes)) == sum(map(len, hashes)) == 1797
+    assert len(dataset.test) == 719
+
+
+@pytest.mark.parametrize(("name", "least"), [("sigmoid8-l2", 0.95), ("sigmoid28-gd", 0.85)])
+def test_reference_recipes_reach_their_reference_accuracy(settings, name, least):
+    if "28" in name:
+        data_file("mnist")
+
+    assert pipeline.train(cookbook.built_in()[name], name, settings).card.evaluation.accuracy > least
+
+
+def test_a_line_model_trains_and_publishes_on_the_same_loop(settings, registry):
+    data_file("train")
+    layers = [{"kind": "conv", "channels": 8, "size": 4, "stride": 4, "padding": "valid"}]
+    _, recipe = cookbook.find("numbers", {"layers": layers, "epochs": 1, "data.scenes": 400})
+
+    card = pipeline.train(recipe, "lines", settings).card
+
+    assert card.curves.validation_loss[1] < card.curves.validation_loss[0] / 2
+    assert registry.load("lines").run(np.zeros((1, 32, 400), np.uint8)).shape == (1, 100, 15)

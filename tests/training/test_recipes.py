@@ -1,0 +1,57 @@
+import tomllib
+
+import pytest
+
+from numerant.errors import InvalidRecipe
+from numerant_training import cookbook
+from numerant_training.data.store import DatasetStore
+from numerant_training.planning import plan
+
+
+@pytest.mark.parametrize("name", cookbook.built_in())
+def test_a_built_in_recipe_fits_its_data_and_survives_a_trip_through_toml(name, registry):
+    recipe = cookbook.built_in()[name]
+
+    plan(
+        cookbook.override(recipe, {"dataset": "mnist"}) if recipe.parent else recipe,
+        registry,
+        DatasetStore(registry.storage),
+    )
+
+    assert recipe.description
+    assert cookbook.build(tomllib.loads(cookbook.to_toml(recipe))) == recipe
+
+
+@pytest.mark.parametrize("name", ["digits8", "digits28", "numbers"])
+def test_a_shipped_model_was_made_by_the_recipe_of_its_name(name, registry):
+    assert cookbook.build(registry.card(name).recipe) == cookbook.built_in()[name]
+
+
+def test_overrides_change_only_the_keys_that_they_name():
+    recipe = cookbook.build({"base": "sigmoid8-dropout", "regularization": {"l1": 3}, "layers.0.units": 7})
+
+    amounts = recipe.regularization
+    assert (amounts.l1, amounts.l2, amounts.dropout) == (3, 0.2, 0.2)
+    assert (recipe.layers[0].units, recipe.layers[0].activation) == (7, "sigmoid")
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"regularization": {"dropuot": 0.1}}, "Did you mean regularization.dropout"),
+        ({"l2": 0.1}, "Did you mean regularization.l2"),
+        ({"regularization": {"dropout": 1}}, "regularization.dropout: Input should be less than 1"),
+        ({"base": "nope"}, "There are: .*regularized8"),
+        ({"epochs": 10**7}, "epochs"),
+        ({"members": [{}] * 36}, "members"),
+        ({"layers": [{"kind": "dense", "units": 10_000}] * 2}, "parameters; the limit"),
+        ({"layers": [{"kind": "dense", "units": 5}, {"kind": "pool"}]}, "layers.1 .*needs an image"),
+        ({"layers": [{"kind": "pool", "size": 9}]}, "does not fit"),
+        ({"dataset": "mnist", "layers": [{"kind": "conv", "channels": 64}], "optimizer": {"kind": "cg"}}, "batch"),
+        ({"optimizer": {"kind": "cg"}, "regularization": {"dropout": 0.1}}, "steady loss"),
+        ({"parent": "numbers"}, "whole numbers"),
+    ],
+)
+def test_a_bad_recipe_is_refused_with_the_cause(keys, cause, registry):
+    with pytest.raises(InvalidRecipe, match=cause):
+        plan(cookbook.build(keys), registry, DatasetStore(registry.storage))

@@ -1,0 +1,125 @@
+"""Many runs at once: recipes over several seeds, and searches over recipe keys. Nothing is published."""
+
+import itertools
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from numerant.errors import InvalidRecipe, TrainingFailed
+from numerant.model import Graph
+from numerant.settings import Settings
+from numerant_training.cookbook import override
+from numerant_training.data.samples import Samples
+from numerant_training.data.splits import folds_of
+from numerant_training.evaluation import Outcomes
+from numerant_training.export import export
+from numerant_training.parallel import Report, run_all
+from numerant_training.pipeline import Run
+from numerant_training.recipe import Recipe
+
+TRAINING_SAMPLES_SCORED = 10_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Accuracies of one run. A run that diverged has NaN throughout."""
+
+    train: float = np.nan
+    validation: float = np.nan
+    validation_loss: float = np.nan
+    test: float = np.nan
+    seconds: float = np.nan
+
+
+@dataclass(frozen=True)
+class Results:
+    trials: list[Trial]
+
+    def mean(self, figure: str) -> float:
+        return float(np.mean([getattr(trial, figure) for trial in self.trials]))
+
+    def margin(self, figure: str) -> float:
+        """Half the width of the mean's 95% interval (Student's t); NaN for a single run."""
+        values = [getattr(trial, figure) for trial in self.trials]
+        return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)) if len(values) > 1 else np.nan
+
+
+def compare(
+    recipes: Sequence[Recipe], seeds: int, settings: Settings, on_done: Callable[[Any], None], jobs: int | None = None
+) -> list[Results]:
+    """Each seed also draws a new split, and every recipe gets the same splits."""
+    grid = [
+        [
+            partial(_trial, override(recipe, {"seed": recipe.seed + n, "data.split_seed": n}), settings, None, True)
+            for n in range(seeds)
+        ]
+        for recipe in recipes
+    ]
+    return _run_grid(grid, on_done, jobs)
+
+
+def candidates(space: Mapping[str, Sequence[Any]], most: int | None, seed: int) -> list[dict[str, Any]]:
+    """Every combination of the values, or a random `most` of them."""
+    grid = [dict(zip(space, values, strict=True)) for values in itertools.product(*space.values())]
+    return grid if most is None or most >= len(grid) else random.Random(seed).sample(grid, most)
+
+
+def tune(
+    recipes: Sequence[Recipe],
+    folds: int | None,
+    settings: Settings,
+    on_done: Callable[[Any], None],
+    jobs: int | None = None,
+) -> list[Results]:
+    """Score each recipe on validation data, or by cross-validation. Test data is never looked at."""
+    parts = [(fold, folds) for fold in range(folds)] if folds else [None]
+    return _run_grid(
+        [[partial(_trial, recipe, settings, part, False) for part in parts] for recipe in recipes], on_done, jobs
+    )
+
+
+def best(results: Sequence[Results]) -> int:
+    """The highest validation accuracy; of equals, the lowest validation loss."""
+    sound = [index for index, each in enumerate(results) if np.isfinite(each.mean("validation"))]
+    if not sound:
+        raise TrainingFailed("Every candidate diverged. Try lower learning rates.")
+    return max(sound, key=lambda i: (round(results[i].mean("validation"), 9), -results[i].mean("validation_loss")))
+
+
+def _run_grid(grid: Sequence[Sequence[Callable[[Report], Trial]]], on_done: Report, jobs: int | None) -> list[Results]:
+    trials = iter(run_all([task for row in grid for task in row], on_done, jobs))
+    return [Results([next(trials) for _ in row]) for row in grid]
+
+
+def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tested: bool, report: Report) -> Trial:
+    run = Run(recipe, settings)
+    if fold:
+        if run.dataset.synthetic:
+            raise InvalidRecipe("Scenes share their digits, so they cannot be cross-validated. Leave out --folds.")
+        pool = Samples.join(run.dataset.train, run.dataset.validation)
+        held = folds_of(pool.labels, fold[1], recipe.data.split_seed, run.dataset.bundles_of(pool)) == fold[0]
+        run.dataset = replace(run.dataset, train=pool[~held], validation=pool[held])
+    dataset = run.dataset
+    try:
+        fitted = run.fit(lambda event: None, jobs=1)
+    except TrainingFailed:
+        return Trial()
+    finally:
+        report("done")
+    graph = Graph(export(run.recipe, fitted, dataset.validation))
+
+    def accuracy(samples: Samples) -> float:
+        return float(Outcomes.of(graph, samples).right.mean())
+
+    return Trial(
+        train=accuracy(dataset.train.spread(TRAINING_SAMPLES_SCORED)),
+        validation=accuracy(dataset.validation),
+        validation_loss=fitted[0].kept.validation_loss,
+        test=accuracy(dataset.test) if tested else np.nan,
+        seconds=sum(each.history[-1].seconds for each in fitted),
+    )
