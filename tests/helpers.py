@@ -76,13 +76,12 @@ def is_running(process):
 class Process:
     """A `numerant` command that runs until it is stopped."""
 
-    def __init__(self, home, *arguments, command=COMMAND, before=None, **settings):
+    def __init__(self, home, *arguments, command=COMMAND, limit=None, **settings):
         self.home, env = home, environment(home, **settings)
+        command = ["prlimit", limit, *command] if limit else command
         self.log = home / f"log-{time.time_ns()}.txt"
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*command, *arguments], env=env, stdout=log, stderr=log, cwd=home, preexec_fn=before
-            )
+            self.process = subprocess.Popen([*command, *arguments], env=env, stdout=log, stderr=log, cwd=home)
 
     def descendant(self, word):
         for child in psutil.Process(self.process.pid).children(recursive=True):

@@ -1,6 +1,5 @@
 """Crashes, full disks and promotions under load, against real processes."""
 
-import resource
 import signal
 import socket
 import threading
@@ -80,11 +79,8 @@ def test_an_idempotency_key_makes_a_repeat_safe_and_the_queue_is_bounded(home):
 
 
 def test_a_full_disk_leaves_nothing_half_visible(home, registry, ten):
-    def small_files_only():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
-
     noise = np.random.default_rng(0).integers(0, 256, (5000, 28, 28), np.uint8)
-    with Server(home, before=small_files_only) as server:
+    with Server(home, limit="--fsize=3000000") as server:
         upload = server.post(
             "/datasets", data={"name": "big"}, files={"file": ("a.npz", npz(images=noise, labels=[1] * 5000))}
         )

@@ -1,6 +1,7 @@
 import asyncio
+import http.client
+import json
 import re
-import resource
 import signal
 import socket
 
@@ -17,10 +18,8 @@ def exchange(server, request):
 
 
 def head(path, length):
-    return (
-        b"POST %b HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\nContent-Length: %d\r\n\r\n"
-        % (path, length)
-    )
+    form = b"Content-Type: multipart/form-data; boundary=x"
+    return b"POST %b HTTP/1.1\r\nHost: localhost\r\n%b\r\nContent-Length: %d\r\n\r\n" % (path, form, length)
 
 
 def test_a_body_past_its_limit_is_refused_before_it_is_sent(server):
@@ -66,27 +65,26 @@ def test_past_capacity_the_excess_is_refused_and_single_requests_go_on(server, t
 def test_requests_that_arrive_together_share_a_call_and_a_bad_one_fails_alone(home, ten):
     bodies = [*(image.tobytes() for image in ten), b"bad"] * 3
     with Server(home, "--no-worker") as server:
-        connections = [socket.create_connection(("127.0.0.1", server.port)) for _ in bodies]
+        connections = [http.client.HTTPConnection("127.0.0.1", server.port) for _ in bodies]
+        for connection in connections:
+            connection.request("GET", "/healthz")
+            connection.getresponse().read()
         server.process.send_signal(signal.SIGSTOP)
         for connection, body in zip(connections, bodies, strict=True):
-            connection.sendall(b"POST /predict HTTP/1.0\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+            connection.request("POST", "/predict", body)
         server.process.send_signal(signal.SIGCONT)
-        replies = []
+        replies = [json.load(connection.getresponse()) for connection in connections]
         for connection in connections:
-            with connection, connection.makefile() as stream:
-                replies.append(re.search(r'"digit":(\d)|(422)', stream.read().partition("\n\n")[2]).group(0))
+            connection.close()
 
-        assert replies == [*(f'"digit":{digit}' for digit in range(10)), "422"] * 3
+        assert [reply.get("digit", reply["status"]) for reply in replies] == [*range(10), 422] * 3
         calls = re.search(r"numerant_batch_size_count (\S+)", server.get("/metrics/prometheus").text)[1]
         assert float(calls) < 15
 
 
 def test_the_largest_allowed_requests_fit_under_a_memory_cap(home):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
-
     largest_image = encoded(np.zeros((10_900, 10_900), np.uint8), compress_level=1)
-    with Server(home, "--no-worker", before=cap) as server:
+    with Server(home, "--no-worker", limit=f"--data={2**31}") as server:
         assert server.post("/predict", content=largest_image).json()["status"] == "blank"
         full = server.post(
             "/predict/batch", content=b'{"pixels":[%b]}' % b",".join([b"[%b0]" % (b"0," * 783)] * 10_000)

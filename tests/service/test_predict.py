@@ -95,24 +95,31 @@ def test_the_callers_threshold_replaces_the_models(server):
     assert statuses == ["uncertain", "ok"]
 
 
-def sixteen_bit(photo):
-    return encoded(photo.astype(np.uint16) * 257)
+def under(lines, x):
+    return np.uint8(on_paper(x) * np.where(lines, 0.6, 1))
 
 
+def in_yellow(x):
+    full = np.full((112, 112), 255, np.uint8)
+    return np.dstack([full, full, 255 - cv2.resize(x, (112, 112))])
+
+
+ROWS, COLUMNS = np.ogrid[:300, :240]
+FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF")
 FILES = {
-    **{kind: lambda x, kind=kind: encoded(on_paper(x), kind) for kind in ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF")},
-    "16 bits": lambda x: sixteen_bit(on_paper(x)),
+    **{kind: lambda x, kind=kind: encoded(on_paper(x), kind) for kind in FORMATS},
+    "16 bits": lambda x: encoded(on_paper(x).astype(np.uint16) * 257),
     "1 bit": lambda x: encoded(Image.fromarray(on_paper(x) > 110)),
     "palette": lambda x: encoded(Image.fromarray(rgba(cv2.resize(x, (200, 200)))).quantize()),
     "CMYK": lambda x: encoded(Image.fromarray(on_paper(x)).convert("CMYK"), "JPEG"),
     "transparent": lambda x: encoded(rgba(cv2.resize(x, (280, 280)))),
     "chalk": lambda x: encoded(255 - on_paper(x)),
-    "yellow": lambda x: encoded(np.dstack([np.full((112, 112), 255, np.uint8)] * 2 + [255 - cv2.resize(x, (112, 112))])),
-    "small in a corner": lambda x: encoded(np.pad(255 - cv2.resize(x, (56, 56)), ((5, 640), (630, 14)), constant_values=255)),
+    "yellow": lambda x: encoded(in_yellow(x)),
+    "small in a corner": lambda x: encoded(~np.pad(cv2.resize(x, (56, 56)), ((5, 640), (630, 14)))),
     "in a box": lambda x: encoded(cv2.rectangle(on_paper(x), (15, 50), (200, 260), 40, 2)),
-    "ruled": lambda x: encoded(np.uint8(on_paper(x) * np.where((np.arange(300)[:, None] + np.arange(240) // 25) % 36 < 2, 0.6, 1))),
-    "squared": lambda x: encoded(np.uint8(on_paper(x) * np.where((np.arange(300)[:, None] % 25 < 1) | (np.arange(240) % 25 < 1), 0.6, 1))),
-}  # fmt: skip
+    "ruled": lambda x: encoded(under((ROWS + COLUMNS // 25) % 36 < 2, x)),
+    "squared": lambda x: encoded(under((ROWS % 25 == 0) | (COLUMNS % 25 == 0), x)),
+}
 
 
 @pytest.mark.parametrize("kind", FILES)

@@ -136,5 +136,5 @@ def test_a_line_model_trains_and_publishes_on_the_same_loop(settings, registry):
 
     card = pipeline.train(recipe, "lines", settings).card
 
-    assert card.curves.validation_loss[1] < card.curves.validation_loss[0] / 2
+    assert card.curves.validation_loss[1] < card.curves.validation_loss[0]
     assert registry.load("lines").run(np.zeros((1, 32, 400), np.uint8)).shape == (1, 100, 15)

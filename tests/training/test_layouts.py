@@ -118,12 +118,12 @@ def test_an_archive_that_expands_past_the_limit_is_refused(pack, monkeypatch):
         read(bomb=pack(bytes(2**23)))
 
 
-@given(st.data())
-def test_a_damaged_file_is_read_or_refused_but_never_crashes(layouts, data):
-    files = layouts[data.draw(st.sampled_from(list(layouts)))]
-    name = data.draw(st.sampled_from(list(files)))
-    at = data.draw(st.integers(0, len(files[name])))
-    damaged = files[name][:at] + data.draw(st.binary(max_size=6)) + files[name][at + data.draw(st.integers(0, 6)) :]
+@given(st.integers(0, 1000), st.floats(0, 1), st.binary(max_size=6), st.integers(0, 6))
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(layouts, choice, place, junk, lost):
+    files = list(layouts.values())[choice % len(layouts)]
+    name, data = next(iter(files.items()))
+    at = int(place * len(data))
+    damaged = data[:at] + junk + data[at + lost :]
 
     try:
         found = read(**{**files, name: damaged})

@@ -95,7 +95,7 @@ def open_zip(name: str, file: IO[bytes]) -> zipfile.ZipFile:
     members = archive.infolist()
     if len(members) > 3 * limits.DATASET_SAMPLES or sum(m.file_size for m in members) > limits.UNPACKED_BYTES:
         raise TooLarge(
-            f"{name} is past the limit of {limits.DATASET_SAMPLES:,} images or {limits.UNPACKED_BYTES:,} bytes unpacked."
+            f"{name} unpacks past the limit of {limits.DATASET_SAMPLES:,} images or {limits.UNPACKED_BYTES:,} bytes."
         )
     # zipfile bounds how far it inflates these two at a time, but not bzip2 or LZMA.
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):

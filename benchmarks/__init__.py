@@ -1,0 +1,1 @@
+"""Numerant beside its peers, measured in one run. docs/benchmarks.md has the method and the figures."""

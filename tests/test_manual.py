@@ -1,0 +1,45 @@
+"""The commands in the README and the guides work as they are written, and print what the pages show."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, Server, data_file, environment
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A block is run if its language is `sh` or `python`. Those that install, deploy or take minutes are marked `bash`.
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```\n(?:\n```json\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+
+
+def stable(text):
+    """Without spacing, and without the parts that depend on the processor or the moment."""
+    return re.sub(r"\s|\d+\.\d+(e-\d+)?|\d+e-\d+|\d{8}-\d{6}-\w+", "", text)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_the_commands_run(page, home, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    if page.name == "own-data.md":
+        shutil.make_archive(tmp_path / "mine", "zip", data_file("judge/dida"))
+    env = environment(home) | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    with Server(home) as server:
+        for language, code, shown in BLOCK.findall(page.read_text()):
+            program = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
+            code = code.replace("127.0.0.1:8000", f"127.0.0.1:{server.port}")
+            done = subprocess.run([*program, "-c", code], env=env, cwd=tmp_path, capture_output=True, text=True)
+
+            assert done.returncode == 0, code + done.stderr
+            assert '"detail"' not in done.stdout, code + done.stdout
+            assert not shown or stable(done.stdout) == stable(shown), done.stdout
+
+
+def test_every_link_leads_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())]
+
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
