@@ -59,7 +59,7 @@ def test_draw_a_seven_copy_the_request_and_read_a_number(page, server):
     expect(page.locator("#copy-curl")).to_have_text("Copied")
     assert b'"digit":7' in subprocess.check_output(page.evaluate("navigator.clipboard.readText()") + " -s", shell=True)
 
-    page.get_by_text("A whole number").click()
+    page.get_by_text("Whole number").click()
     page.set_input_files("#file", ROOT / "examples" / "number.jpg")
     expect(page.locator("#reading")).to_have_text("40273")
 

@@ -1,5 +1,6 @@
 """Files as people save them give the same data set as a clean one, or an error that says why not."""
 
+import contextlib
 import gzip
 import io
 import struct
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import encoded, npz, zipped
+from helpers import data_file, encoded, npz, zipped
 from numerant import limits
 from numerant.errors import InvalidDataset, TooLarge
 from numerant_training.data import entries, intake
@@ -42,6 +43,7 @@ def layouts(ten):
         "no header": {"a.csv": table(rows)},
         "uci": {"a.tra": table([[*row[1:], row[0]] for row in rows])},
         "label last": {"a.csv": table([[*row[1:], row[0]] for row in [["Digit", *HEADER[1:]], *rows]])},
+        "columns reversed": {"a.csv": table([["note", *row[::-1]] for row in [HEADER, *rows]])},
         "numbered header": {"a.csv": table([range(785), *rows])},
         "index": {"a.csv": table([["", *HEADER], *([i, *row] for i, row in enumerate(rows))])},
         "index, no header": {"a.csv": table([[i + 1, *row] for i, row in enumerate(rows)])},
@@ -83,6 +85,12 @@ def test_every_layout_gives_the_same_samples(layouts, ten):
         np.testing.assert_array_equal(found.pictures, ten, name)
 
 
+def test_the_real_uci_file_is_read_with_its_label_last():
+    found = read(**{"optdigits.tra": data_file("optdigits/optdigits.tra").read_bytes()})
+
+    assert (len(found.labels), found.labels[:4].tolist(), found.pictures[0].shape) == (3823, [0, 0, 7, 4], (8, 8))
+
+
 def test_a_fault_is_named_with_its_file_and_row(ten):
     rows = [[digit, *image.ravel()] for digit, image in enumerate(ten)]
     png = encoded(ten[0])
@@ -118,16 +126,14 @@ def test_an_archive_that_expands_past_the_limit_is_refused(pack, monkeypatch):
         read(bomb=pack(bytes(2**23)))
 
 
-@given(st.integers(0, 1000), st.floats(0, 1), st.binary(max_size=6), st.integers(0, 6))
-def test_a_damaged_file_is_read_or_refused_but_never_crashes(layouts, choice, place, junk, lost):
-    files = list(layouts.values())[choice % len(layouts)]
-    name, data = next(iter(files.items()))
-    at = int(place * len(data))
-    damaged = data[:at] + junk + data[at + lost :]
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(layouts):
+    @given(st.sampled_from(list(layouts)), st.floats(0, 1), st.binary(max_size=6), st.integers(0, 6))
+    def check(layout, place, junk, lost):
+        name, data = next(iter(layouts[layout].items()))
+        at = int(place * len(data))
 
-    try:
-        found = read(**{**files, name: damaged})
-    except (InvalidDataset, TooLarge) as error:
-        assert str(error)
-    else:
-        assert set(found.labels.tolist()) <= set(range(10))
+        with contextlib.suppress(InvalidDataset, TooLarge):
+            found = read(**{**layouts[layout], name: data[:at] + junk + data[at + lost :]})
+            assert set(found.labels.tolist()) <= set(range(10))
+
+    check()

@@ -24,6 +24,8 @@ class Data(Section):
     """Held out of a data set that has no test part of its own."""
     train_samples: int | None = Field(default=None, ge=10)
     """Train on only this many, the same number of each digit."""
+    label_noise: float = Field(default=0, ge=0, le=1)
+    """The share of training labels to replace at random, which gives a network something to overfit."""
     scenes: int = Field(default=0, ge=0, le=limits.SCENES)
     """How many scenes to synthesise, for the data sets that are made of them."""
     repeats: int = Field(default=1, ge=1, le=50)
@@ -132,6 +134,8 @@ class Recipe(Section):
             raise ValueError("the ctc loss, the numbers data set and line-1 preprocessing only work together")
         if self.loss == "ctc" and (self.screen or any(n.has_dense_layers for n in self.networks())):
             raise ValueError("a ctc network keeps its columns apart: it takes no dense layer and no screen")
+        if self.loss == "ctc" and self.data.label_noise:
+            raise ValueError("label_noise is for single digits")
         if self.parent_version and not self.parent:
             raise ValueError("parent_version needs a parent")
         return self

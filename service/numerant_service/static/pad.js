@@ -1,6 +1,6 @@
 /** A canvas to draw on with a mouse, a finger or a pen, which can also show a chosen image. */
 export class Pad {
-  #drawing = false;
+  #last = null; // where the pen is, while it is down
   #file = null;
 
   constructor(canvas, onChange) {
@@ -9,18 +9,19 @@ export class Pad {
     canvas.onpointerdown = (event) => {
       if (this.#file) this.clear();
       canvas.setPointerCapture(event.pointerId);
-      this.#drawing = true;
-      this.context.beginPath();
-      this.context.moveTo(...this.#position(event));
+      this.#last = this.#position(event);
       canvas.onpointermove(event);
     };
     canvas.onpointermove = (event) => {
-      if (!this.#drawing) return;
-      this.context.lineTo(...this.#position(event));
+      if (!this.#last) return;
+      this.context.beginPath();
+      this.context.moveTo(...this.#last);
+      this.#last = this.#position(event);
+      this.context.lineTo(...this.#last);
       this.context.stroke();
       onChange();
     };
-    canvas.onpointerup = canvas.onpointercancel = () => (this.#drawing = false);
+    canvas.onpointerup = canvas.onpointercancel = () => (this.#last = null);
   }
 
   clear(width = this.canvas.width, height = this.canvas.height, pen = this.context.lineWidth) {

@@ -30,13 +30,15 @@ async function ask() {
   }
 }
 
+const sureness = (confidence) => (confidence > 0.999 ? "Over 99.9% sure" : `${percent(confidence)} sure`);
+
 function show(answer, image) {
   shown = image;
   $("no-answer").hidden = true;
   Object.assign($("answer"), { hidden: false, className: mode });
   $("reading").textContent = String(answer.text ?? answer.digit ?? "") || "–";
   Object.assign($("status"), { textContent: answer.status, className: `badge ${answer.status}` });
-  $("confidence").textContent = answer.status === "blank" ? "No ink found" : `${percent(answer.confidence)} sure`;
+  $("confidence").textContent = answer.status === "blank" ? "No ink found" : sureness(answer.confidence);
   $("seen").hidden = !answer.seen;
   if (answer.seen) $("seen").firstElementChild.src = answer.seen;
   $("answered-by").textContent = `${answer.model}, version ${answer.version}`;

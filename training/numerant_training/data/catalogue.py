@@ -24,10 +24,16 @@ Labelled = tuple[Sequence[Picture] | Array, Array]
 def load(recipe: Recipe, settings: Settings, store: DatasetStore, side: int) -> Dataset:
     built_in = _LOADERS.get(recipe.dataset)
     dataset = built_in(recipe, settings) if built_in else _uploaded(recipe, store, side)
-    if count := recipe.data.train_samples:
-        labels = dataset.train.labels.reshape(len(dataset.train), -1)[:, 0]
-        return replace(dataset, train=dataset.train[balanced(labels, count, recipe.data.split_seed)])
-    return dataset
+    train, data = dataset.train, recipe.data
+    if data.train_samples:
+        train = train[balanced(train.labels.reshape(len(train), -1)[:, 0], data.train_samples, data.split_seed)]
+    if data.label_noise:
+        rng = np.random.default_rng(data.split_seed)
+        spoiled = rng.random(len(train)) < data.label_noise
+        train = replace(
+            train, labels=np.where(spoiled, rng.integers(10, size=len(train), dtype=np.int32), train.labels)
+        )
+    return replace(dataset, train=train)
 
 
 def _digits(recipe: Recipe, settings: Settings) -> Dataset:

@@ -42,7 +42,7 @@ class Reader:
             with entry.open() as file:
                 data = self._take(file, entry)
             return self._take(gzip.GzipFile(fileobj=io.BytesIO(data)), entry) if data[:2] == b"\x1f\x8b" else data
-        except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        except (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile) as error:
             raise InvalidDataset(f"{entry} cannot be read: {error}.") from None
 
     def spend(self, size: int, what: object) -> None:

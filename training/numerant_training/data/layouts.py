@@ -77,7 +77,8 @@ def _listed(table: Entry, pictures: Sequence[Entry], reader: Reader) -> Iterator
         cells, where = [cell.strip() for cell in cells], f"{table}, row {line}"
         files = [i for i, cell in enumerate(cells) if PurePosixPath(cell.lower()).suffix in images.SUFFIXES]
         if columns is None and not files:
-            titles = [cell.lower() for cell in cells]
+            if tables.column_named(tables.LABEL_NAMES, titles) is None:  # or this is a note under the header
+                titles = [cell.lower() for cell in cells]
             continue
         columns = columns or _columns(titles, cells, files[0], where)
         file, label, group = (cells[i] if i is not None and i < len(cells) else "" for i in columns)
@@ -97,7 +98,7 @@ def _columns(titles: list[str], cells: list[str], file: int, where: str) -> tupl
     labels = labels or [i for i, cell in enumerate(cells) if re.fullmatch(r"\d+([.,]0*)?", cell)]
     if len(labels) != 1:
         raise InvalidDataset(f"{where}: cannot tell which column holds the digit. Head that one, alone, 'label'.")
-    return file, labels[0], next((i for i, title in enumerate(titles) if title in tables.GROUP_NAMES), None)
+    return file, labels[0], tables.column_named(tables.GROUP_NAMES, titles)
 
 
 def _key(path: PurePosixPath | str) -> str:

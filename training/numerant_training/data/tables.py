@@ -3,9 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from operator import itemgetter
+from typing import NamedTuple
 
 import charset_normalizer
 import numpy as np
@@ -17,6 +20,7 @@ from numerant.pixels import SIDES
 
 LABEL_NAMES = frozenset({"label", "labels", "digit", "class", "target", "y", "category"})
 GROUP_NAMES = frozenset({"group", "writer", "author"})
+INDEX_NAMES = frozenset({"", "id", "index", "imageid", "unnamed: 0", "#", "row"})
 LONGEST_LINE = 100_000
 
 Row = tuple[int, list[str]]  # its line number, and its cells
@@ -27,7 +31,13 @@ class PixelTable:
     images: Array  # (N, side, side) float
     lines: list[int]
     labels: list[str] | None
-    groups: list[str] | None
+    groups: list[str]
+
+
+class Layout(NamedTuple):
+    pixels: list[int]
+    label: int | None
+    group: int | None
 
 
 def rows_of(data: bytes, name: str) -> Iterator[Row]:
@@ -48,9 +58,13 @@ def rows_of(data: bytes, name: str) -> Iterator[Row]:
 
 
 def digit_of(cell: str, where: str) -> int:
-    if match := re.fullmatch(r"0?([0-9])([.,]0*)?(e\+00)?", cell.strip()):
-        return int(match[1])
+    if (value := _number(cell)) in range(10):
+        return int(value)
     raise InvalidDataset(f"{where}: the label {cell[:40]!r} is not a digit from 0 to 9.")
+
+
+def column_named(names: frozenset[str], titles: list[str]) -> int | None:
+    return next((column for column, title in enumerate(titles) if title.strip().lower() in names), None)
 
 
 def read_pixels(data: bytes, name: str) -> PixelTable:
@@ -58,48 +72,65 @@ def read_pixels(data: bytes, name: str) -> PixelTable:
     rows = rows_of(data, name)
     header, first = _skip_to_data(rows, name)
     width = max(len(_trimmed(first[1])), len(_trimmed(header)))
-    count = max(size for size in SIDES if size <= width)
-    if width - count > 3:
-        raise InvalidDataset(f"{name}, row {first[0]}: {width} columns. A row needs 64 or 784 pixels and a label.")
-    spare = width - count
-    lines: list[int] = []
-    edges, middles = [], []
-    for line, cells in chain([first], rows):
+    rows = _of_width(width, chain([first], rows), name)
+    opening = list(islice(rows, 200))
+    layout = _layout(header[:width], [cells[:width] for _, cells in opening], name)
+
+    pick, side = itemgetter(*layout.pixels), SIDES[len(layout.pixels)]
+    images, lines, labels, groups = [], [], [], []
+    for line, cells in chain(opening, rows):
+        images.append(_numbers(pick(cells), f"{name}, row {line}").reshape(side, side))
+        lines.append(line)
+        labels.append(cells[layout.label or 0])
+        groups.append("" if layout.group is None else cells[layout.group])
+    return PixelTable(np.array(images), lines, None if layout.label is None else labels, groups)
+
+
+def _layout(header: list[str], rows: list[list[str]], name: str) -> Layout:
+    width, label, group = len(rows[0]), column_named(LABEL_NAMES, header), column_named(GROUP_NAMES, header)
+    pixels = _numbered_columns(header)
+    if pixels and (label is not None or len(pixels) == width):
+        return Layout(pixels, label, group)
+
+    columns = [column for column in range(width) if column not in (label, group)]
+    count = max((size for size in SIDES if size <= len(columns)), default=0)
+    is_index = column_named(INDEX_NAMES, header[:1]) == 0 or (
+        len(columns) - count == (2 if label is None else 1) and len({cells[0] for cells in rows}) == len(rows)
+    )
+    columns = columns[is_index and len(columns) > count :]
+    if len(columns) == count:
+        return Layout(columns, label, group)
+    if label is not None or len(columns) != count + 1:
+        raise InvalidDataset(
+            f"{name} has {width} columns. A row needs 64 or 784 pixels, and may have an index, a label and a group. "
+            "Head the column of digits 'label'."
+        )
+    # The corner pixels of a digit are nearly always paper, and labels are not.
+    values = np.array([[_number(cells[column]) for column in columns] for cells in rows])
+    levels, counts = np.unique(values, return_counts=True)
+    first_bare, last_bare = (values[:, [0, -1]] == levels[counts.argmax()]).mean(axis=0)
+    if abs(first_bare - last_bare) < 0.25:
+        raise InvalidDataset(f"{name}: the label could be the first column or the last. Head that column 'label'.")
+    label = columns.pop(0 if first_bare < last_bare else -1)
+    return Layout(columns, label, group)
+
+
+def _numbered_columns(header: list[str]) -> list[int]:
+    """The columns headed like pixel0 to pixel783, or 1x1 to 28x28, in the order of their numbers."""
+    alike = defaultdict(list)
+    for column, title in enumerate(header):
+        numbers = [int(number) for number in re.findall(r"\d{1,9}", title)]
+        alike[re.sub(r"\d+", "#", title.strip().lower())].append((numbers, column))
+    return next(([column for _, column in sorted(each)] for each in alike.values() if len(each) in SIDES), [])
+
+
+def _of_width(width: int, rows: Iterator[Row], name: str) -> Iterator[Row]:
+    for count, (line, cells) in enumerate(rows):
         if len(cells) < width or any(map(str.strip, cells[width:])):
             raise InvalidDataset(f"{name}, row {line}: {len(_trimmed(cells))} columns, where others have {width}.")
-        if len(lines) == limits.DATASET_SAMPLES:
+        if count == limits.DATASET_SAMPLES:
             raise TooLarge(f"{name} has more than {limits.DATASET_SAMPLES:,} rows, which is the limit.")
-        lines.append(line)
-        edges.append(cells[:spare] + cells[count:width])  # which of these are pixels is not known yet
-        middles.append(_numbers(cells[spare:count], f"{name}, row {line}"))
-
-    middle, outer = np.array(middles), [list(column) for column in zip(*edges, strict=True)]
-    titles = [title.strip().lower() for title in header[:spare] + header[count:width]]
-    ahead, label, group = _layout(outer, titles, float(np.median(middle[:200])), name)
-    rest = [_numbers(row[ahead : ahead + spare], f"{name}, row {line}") for line, row in zip(lines, edges, strict=True)]
-    before, after = np.split(np.array(rest), [spare - ahead], axis=1)
-    images = np.hstack([before, middle, after]).reshape(-1, SIDES[count], SIDES[count])
-    return PixelTable(images, lines, *(None if column is None else outer[column] for column in (label, group)))
-
-
-def _layout(outer: list[list[str]], titles: list[str], paper: float, name: str) -> tuple[int, int | None, int | None]:
-    """How many spare columns come before the pixels, and which of `outer` hold the label and the group."""
-    spare = len(outer) // 2
-    label = next((i for i, title in enumerate(titles) if title in LABEL_NAMES), None)
-    group = next((i for i, title in enumerate(titles) if title in GROUP_NAMES), None)
-    named = [column for column in (label, group) if column is not None]
-    index_titles = ("", "id", "index", "imageid", "unnamed: 0", "#", "no", "row")
-    if label is not None or spare == 0 or (spare == 1 and titles and titles[0] in index_titles):
-        # Columns that are neither named nor pixels are indexes, which come first.
-        return spare - sum(column >= spare for column in named), label, group
-    if spare - len(named) > 2 or (spare - len(named) == 2 and len(set(outer[0])) < len(outer[0])):
-        raise InvalidDataset(f"{name} has {spare} columns beside its pixels. Head the one with the digit 'label'.")
-    first, last = spare - 1, 2 * spare - 1
-    # The corner pixels of a digit are nearly always paper, and labels are not.
-    first_bare, last_bare = (np.mean([_is(cell, paper) for cell in outer[column][:500]]) for column in (first, last))
-    if named or abs(first_bare - last_bare) < 0.25:
-        raise InvalidDataset(f"{name}: the label could be the first column or the last. Head that column 'label'.")
-    return (spare, first, None) if first_bare < last_bare else (spare - 1, last, None)
+        yield line, cells
 
 
 def _skip_to_data(rows: Iterator[Row], name: str) -> tuple[list[str], Row]:
@@ -111,13 +142,13 @@ def _skip_to_data(rows: Iterator[Row], name: str) -> tuple[list[str], Row]:
         middle = [cell.strip() for cell in filled[4:-4]]
         numbered = middle[0].isdecimal() and middle == [str(int(middle[0]) + i) for i in range(len(middle))]
         if numbered or sum(not re.fullmatch(r"[-+.,\deE]+", cell) for cell in middle) > len(middle) / 2:
-            header = cells
+            header = header or cells
         elif max(len(filled), len(header)) >= min(SIDES):
             return header, (line, cells)
     raise InvalidDataset(f"{name} has no row of 64 or 784 pixels.")
 
 
-def _numbers(cells: list[str], where: str) -> Array:
+def _numbers(cells: Sequence[str], where: str) -> Array:
     try:
         values = np.array(cells, np.float32)
     except ValueError:
@@ -133,10 +164,6 @@ def _number(cell: str) -> float:
         return float(cell.replace(",", "."))
     except ValueError:
         return np.nan
-
-
-def _is(cell: str, value: float) -> bool:
-    return abs(_number(cell) - value) < 1e-4
 
 
 def _trimmed(cells: list[str]) -> list[str]:
