@@ -19,4 +19,5 @@ PARAMETERS = 20_000_000  # summed over a recipe's networks
 EPOCHS = 100_000
 MEMBERS = 35
 SCENES = 1_000_000
+SCENE_PIXELS = 1_500_000_000
 ACTIVATIONS = 250_000_000  # values held for one gradient step

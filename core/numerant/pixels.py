@@ -46,13 +46,13 @@ def from_array(array: Array) -> Picture:
         array = _fold(array)
     if array.ndim == 2:
         rows, columns = array.shape
-        if columns == 784 and rows < 196 or columns == 64 and rows < 16:  # noqa: RUF021
+        if (columns == 784 and rows != 784) or (columns == 64 and not 32 <= rows <= 128):
             raise InvalidImage(f"Got {rows} rows of {columns} values. Send several images to /predict/batch.")
         return array
     if array.ndim == 3 and array.shape[2] in (3, 4):
         return _from_colours(array)
-    if array.ndim == 3 and array.shape[0] == 3:
-        return _from_colours(np.moveaxis(array, 0, 2))
+    if array.ndim == 3 and array.shape[0] == 3 and (array == array[0]).all():  # or it could be three images
+        return np.asarray(array[0])
     raise InvalidImage(
         f"Got an array of shape {array.shape}; an image is (height, width), or has 3 or 4 colour values "
         "a pixel. Send several images to /predict/batch."

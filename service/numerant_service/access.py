@@ -13,7 +13,7 @@ from starlette.types import Scope
 from numerant.errors import Forbidden, Unauthorized
 from numerant.settings import Settings
 
-PREDICTIONS = re.compile(r"/predict/?|/predict/batch/?|/read/?|/v2/models/[^/]+(/versions/[^/]+)?/infer")
+PREDICTIONS = re.compile(r"/predict|/predict/batch|/read|/v2/models/[^/]+(/versions/[^/]+)?/infer")
 STORED_IMAGES = re.compile(r"/metrics/(plots/)?misread.*", re.DOTALL)
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 

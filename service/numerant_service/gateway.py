@@ -4,7 +4,6 @@ A FastAPI route costs more than running the network does, so the prediction rout
 here directly. They pass the same checks, and there is no other implementation of them.
 """
 
-import asyncio
 import logging
 import re
 import secrets
@@ -22,6 +21,7 @@ from numerant_service import access, telemetry
 from numerant_service.json_input import check_depth, parse_plain
 from numerant_service.logs import log
 from numerant_service.problems import problem_response
+from numerant_service.watchdog import Watchdog
 
 Endpoint = Callable[[bytes, str, bytes], Awaitable[bytes]]  # body, content type, query -> JSON
 
@@ -34,8 +34,8 @@ _JSON = (b"content-type", b"application/json")
 class Exchange:
     """One request and its reply."""
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send, request_id: bytes) -> None:
-        self.scope, self._receive, self._send = scope, receive, send
+    def __init__(self, scope: Scope, receive: Receive, send: Send, request_id: bytes, watchdog: Watchdog) -> None:
+        self.scope, self._receive, self._send, self._watchdog = scope, receive, send, watchdog
         self.began, self.status, self.received, self.held = perf_counter(), 0, 0, 0
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         given = self.headers.get(b"x-request-id")
@@ -43,10 +43,9 @@ class Exchange:
 
     async def receive_chunk(self, limit: int, patience: float) -> Message:
         if int(self.headers.get(b"content-length", 0)) <= limit:
-            wait = min(patience, self.began + patience + self.received / SLOWEST_UPLOAD - perf_counter())
+            deadline = patience + min(perf_counter(), self.began + self.received / SLOWEST_UPLOAD)
             try:
-                async with asyncio.timeout(wait):
-                    message = await self._receive()
+                message = await self._watchdog.wait(self._receive(), deadline)
             except TimeoutError:
                 raise TimedOut(f"The body stalled after {self.received:,} bytes.") from None
             if message["type"] == "http.disconnect":
@@ -75,12 +74,12 @@ class Gateway:
     def __init__(self, app: ASGIApp, direct: Mapping[str, Endpoint], settings: Settings) -> None:
         self._app, self._direct, self._settings = app, direct, settings
         self._prefix, self._numbers = secrets.token_hex(4).encode(), count(1)
-        self._held = 0
+        self._held, self._watchdog = 0, Watchdog()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)))
+        exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)), self._watchdog)
         path, failure = scope["path"], None
         try:
             await self._answer(exchange, scope["method"], path)

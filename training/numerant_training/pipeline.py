@@ -52,10 +52,7 @@ class Run:
     def fit(self, report: Report, checkpoints: str | None = None, jobs: int | None = None) -> list[Fitted]:
         parent, dataset = self.plan.parent, self.dataset
         starts = load_weights(self.registry, parent, self.networks) if parent else [None] * len(self.networks)
-        extra = [dataset.real] * (self.recipe.data.repeats - 1)
-        if self.inherited:
-            extra.append(self.inherited.rehearsal)
-        train = Samples.join(dataset.train, *extra) if extra else dataset.train
+        train = self._epoch_of_samples()
         tasks = [
             partial(_fit_one, index, network, start, train, dataset.validation, self.settings, checkpoints)
             for index, (network, start) in enumerate(zip(self.networks, starts, strict=True))
@@ -67,6 +64,7 @@ class Run:
         onnx = export(self.recipe, fitted, dataset.validation)
         graph = Graph(onnx)
         tested = Outcomes.of(graph, dataset.test)
+        threshold = pick_threshold(Outcomes.of(graph, dataset.validation), self.recipe.tolerated_error)
         files = {
             "model.onnx": onnx,
             WEIGHTS: pack_tree([each.weights for each in fitted]),
@@ -81,7 +79,9 @@ class Run:
             side=self.plan.side,
             preprocessing=dataset.preprocessing,
             classes=self.networks[0].classes,
-            threshold=pick_threshold(Outcomes.of(graph, dataset.validation), self.recipe.tolerated_error),
+            threshold=max(
+                threshold, parent.threshold if parent else 0
+            ),  # a few dozen images cannot justify a lower one
             recipe=self.recipe.model_dump(mode="json"),
             seed=self.recipe.seed,
             data_fingerprint=dataset.fingerprint(),
@@ -93,6 +93,16 @@ class Run:
             evaluation=evaluate(tested, dataset.test_name),
         )
         return card, files
+
+    def _epoch_of_samples(self) -> Samples:
+        train = self.dataset.train
+        if self.inherited:
+            train = Samples.join(train, self.inherited.rehearsal)
+        if self.recipe.data.repeats == 1:
+            return train
+        real = self.dataset.real
+        repeats = min(self.recipe.data.repeats, len(train) // max(1, len(real)))
+        return Samples.join(train, *[real] * (repeats - 1))
 
 
 def train(

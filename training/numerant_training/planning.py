@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from numerant import limits
 from numerant.card import Card
 from numerant.errors import InvalidRecipe
 from numerant.registry import Registry
@@ -29,7 +30,9 @@ def plan(recipe: Recipe, registry: Registry, store: DatasetStore) -> Plan:
         shape = (parent.side, parent.side)
     if recipe.dataset == "numbers" and not recipe.data.scenes:
         raise InvalidRecipe("The numbers data set is all synthesised: set data.scenes.")
-    check_size(recipe, shape, recipe.data.train_samples or samples * recipe.data.repeats + recipe.data.scenes)
+    if recipe.data.scenes * shape[0] * shape[1] > limits.SCENE_PIXELS:
+        raise InvalidRecipe(f"data.scenes is past the limit of {limits.SCENE_PIXELS // (shape[0] * shape[1]):,}.")
+    check_size(recipe, shape, recipe.data.train_samples or samples + recipe.data.scenes)
     return Plan(recipe, parent, shape[0])
 
 

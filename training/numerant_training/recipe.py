@@ -29,7 +29,7 @@ class Data(Section):
     scenes: int = Field(default=0, ge=0, le=limits.SCENES)
     """How many scenes to synthesise, for the data sets that are made of them."""
     repeats: int = Field(default=1, ge=1, le=50)
-    """How often an epoch shows each real sample, beside each synthetic or rehearsed one."""
+    """How often an epoch shows each real sample, as long as synthetic or rehearsed ones outnumber them."""
     split_seed: Seed = 0
     """Apart from `seed`, so that versions share held-out data to be compared on."""
 

@@ -74,6 +74,7 @@ def centre_weights(shape: tuple[int, ...]) -> Array:
     return (255 * np.outer(rows, columns)).astype(np.uint8)
 
 
+@lru_cache(maxsize=64)
 def square(side: int) -> Array:
     return np.ones((side, side), np.uint8)
 

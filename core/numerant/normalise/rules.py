@@ -35,6 +35,9 @@ def level_rules(ink: Ink) -> Ink:
     strips = cv2.transpose(cv2.dilate(strips, np.ones((3, 1), np.uint8)))
     rises = _rises(int(STEEPEST * width / 2))
     pad = int(rises.max()) + 1
+    rim = pad // 8 + 2
+    if not (strips[:: STRIPS - 1].any() or strips[:, :rim].any() or strips[:, -rim:].any()):
+        return np.zeros_like(ink)  # nothing reaches an edge, as on most canvases and scans
     # A line that leaves by the top or the bottom is judged on the part that is inside.
     along = _windows(strips, pad, fill=255)[_STRIP_INDEX, pad + rises]  # (strips, slopes, height)
     lines = np.maximum(along[:SPAN].min(axis=0), along[-SPAN:].min(axis=0))

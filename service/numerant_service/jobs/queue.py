@@ -59,7 +59,7 @@ class JobQueue:
         return self._job(self._one(job_id))
 
     def recent(self, limit: int) -> list[Job]:
-        return [self._job(each).model_copy(update={"curves": None}) for each in self._find(limit=limit, sort_desc=True)]
+        return [self._job(each, with_curves=False) for each in self._find(limit=limit, sort_desc=True)]
 
     def cancel(self, job_id: str) -> Job:
         job = self.get(job_id)
@@ -82,13 +82,14 @@ class JobQueue:
             return found[0]
         raise NotFound(f"There is no job {job_id[:80]!r}. GET /train lists them.")
 
-    def _job(self, stored: WorkflowStatus) -> Job:
-        status, model = _status(stored), _order(stored)["model"]
-        known = stored.output
-        if known is None and status != "queued":
+    def _job(self, stored: WorkflowStatus, *, with_curves: bool = True) -> Job:
+        status, model, latest = _status(stored), _order(stored)["model"], None
+        if status == "running" or (with_curves and status != "queued"):
             with reachable():
-                known = self._client.get_event(stored.workflow_id, database.UPDATE_EVENT, timeout_seconds=0)
-        update = Update.model_validate(known or {})
+                latest = self._client.get_event(stored.workflow_id, database.UPDATE_EVENT, timeout_seconds=0)
+        update = Update.model_validate(
+            {**(latest or {}), **(stored.output or {})} | ({} if with_curves else {"curves": None})
+        )
         created = datetime.fromtimestamp((stored.created_at or 0) / 1000, UTC)
         job = Job(**dict(update), id=stored.workflow_id, status=status, created=created, model=model)
         if status == "succeeded":

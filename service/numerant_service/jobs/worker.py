@@ -76,13 +76,13 @@ async def _train(order: dict[str, Any]) -> dict[str, Any]:
             cause = f"signal {-exit_code}; was it out of memory?" if exit_code < 0 else f"exit code {exit_code}."
             update = Update(error=f"The training process died {RUNS} times, the last with {cause}")
     except asyncio.CancelledError:
-        if await _stored_status() == "CANCELLED":
+        if (await _stored_state())[0] == "CANCELLED":
             _discard_leftovers(order)
         raise
     if update.error:
         _discard_leftovers(order)
     log.info("%s", update.error or update.reason, extra={"fields": {"job": DBOS.workflow_id}})
-    return update.model_dump(mode="json")
+    return update.model_dump(mode="json", exclude={"curves"})  # which the last event holds
 
 
 async def _run_child(order: dict[str, Any]) -> tuple[Update, int]:
@@ -101,8 +101,8 @@ async def _run_child(order: dict[str, Any]) -> tuple[Update, int]:
             update = Update.model_validate_json(line)
             await DBOS.set_event_async(database.UPDATE_EVENT, update.model_dump(mode="json"))
             if update.stage == "publishing":
-                if await _stored_status() != "PENDING":
-                    raise asyncio.CancelledError
+                if await _stored_state() != ("PENDING", DBOS.executor_id):
+                    raise asyncio.CancelledError  # cancelled, or taken over while this worker was frozen
                 child.stdin.write(b"go on\n")
         return update, await watch
     finally:
@@ -121,9 +121,10 @@ def _end_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-async def _stored_status() -> str | None:
+async def _stored_state() -> tuple[str | None, str | None]:
+    """This job's status, and the worker that has it."""
     stored = await DBOS.get_workflow_status_async(DBOS.workflow_id or "")
-    return stored.status if stored else None
+    return (stored.status, stored.executor_id) if stored else (None, None)
 
 
 def _discard_leftovers(order: dict[str, Any]) -> None:

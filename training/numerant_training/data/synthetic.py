@@ -9,12 +9,13 @@ from joblib import Parallel, cpu_count, delayed
 
 from numerant.arrays import Array, Ink
 from numerant.normalise import coarsen, normalise
+from numerant.normalise.levels import stretch
 from numerant.normalise.line import frame_line
 from numerant.numbers import BLANK, SYMBOLS
 from numerant.settings import Settings
 from numerant_training.data import collected, published
 from numerant_training.data.collected import Collection
-from numerant_training.data.samples import Dataset, Samples
+from numerant_training.data.samples import NOT_A_DIGIT, Dataset, Samples
 from numerant_training.data.splits import hold_out
 from numerant_training.recipe import Data
 from numerant_training.synthesis.digits import digit_scene
@@ -155,11 +156,12 @@ def _framed_number(writers: Writers, rng: np.random.Generator) -> tuple[Ink | No
 
 
 def _coarse_digit(writers: Writers, rng: np.random.Generator) -> tuple[Ink, int]:
-    digit = int(rng.integers(10))
+    label = int(rng.integers(10)) if rng.random() > 0.06 else NOT_A_DIGIT
+    if label == NOT_A_DIGIT and rng.random() < 0.4:
+        return stretch(rng.random((8, 8)) ** rng.uniform(0.5, 4)), label
+    glyph = writers.not_a_digit(rng) if label == NOT_A_DIGIT else writers.pick(rng).write(label, rng)
     pen = Pen(rng.uniform(6, 12), rng.random() < 0.4, None, rng.normal(-0.05, 0.12), rng.uniform(0.85, 1.4))
-    ink, page = pen.write(writers.pick(rng).write(digit, rng), 32, rng), np.zeros((36, 52), np.uint8)
-    stamp(page, ink, 2, 2)
-    return coarsen(page, 8), digit
+    return coarsen(pen.write(glyph, 32, rng), 8), label
 
 
 def _mnist_parts(data: Data, settings: Settings) -> tuple[Collection, Collection]:
