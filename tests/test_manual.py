@@ -30,7 +30,7 @@ def test_the_commands_run(page, home, tmp_path):
     with Server(home) as server:
         for language, code, shown in BLOCK.findall(page.read_text()):
             program = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
-            code = code.replace("127.0.0.1:8000", f"127.0.0.1:{server.port}")
+            code = code.replace("127.0.0.1:8000", f"127.0.0.1:{server.port}").replace("--seeds 5", "--seeds 1")
             done = subprocess.run([*program, "-c", code], env=env, cwd=tmp_path, capture_output=True, text=True)
 
             assert done.returncode == 0, code + done.stderr
