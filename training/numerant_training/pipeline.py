@@ -64,7 +64,7 @@ class Run:
         onnx = export(self.recipe, fitted, dataset.validation)
         graph = Graph(onnx)
         tested = Outcomes.of(graph, dataset.test)
-        threshold = pick_threshold(Outcomes.of(graph, dataset.validation), self.recipe.tolerated_error)
+        threshold = pick_threshold(Outcomes.of(graph, dataset.real_validation), self.recipe.tolerated_error)
         files = {
             "model.onnx": onnx,
             WEIGHTS: pack_tree([each.weights for each in fitted]),

@@ -120,8 +120,8 @@ class Recipe(Section):
     optimizer: Optimizer = Optimizer()
     members: tuple[Member, ...] = Field(default=(), max_length=limits.MEMBERS)
     screen: Screen | None = None
-    tolerated_error: float = Field(default=0.002, gt=0, lt=1)
-    """The threshold is the lowest at which `ok` answers on validation data are wrong this seldom."""
+    tolerated_error: float = Field(default=0.001, gt=0, lt=1)
+    """The threshold is the lowest at which `ok` answers on real validation digits are wrong this seldom."""
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -77,6 +77,12 @@ class Dataset:
     def real(self) -> Samples:
         return self.train[~np.isin(self.train.kinds, self.synthetic)]
 
+    @property
+    def real_validation(self) -> Samples:
+        """Scenes are made hard on purpose, so a threshold is set on real digits wherever there are any."""
+        real = self.validation.of_kind(*np.unique(self.real.kinds))
+        return real if len(real) else self.validation
+
     def bundles_of(self, samples: Samples) -> Array:
         return np.array([self.bundles.get(each, each) for each in samples.hashes().tolist()])
 

@@ -1,0 +1,51 @@
+"""The shipped models on the development sets, through the public API. docs/models.md has the figures."""
+
+import numpy as np
+import pytest
+
+from benchmarks import accuracy
+from helpers import DATA, data_file
+from numerant import Client
+
+MOST_ERRORS = {
+    "mnist": 50,
+    "load_digits": 18,
+    "canvas": 1,
+    "paint": 1,
+    "phone-photos": 2,
+    "ruled-photos": 1,
+    "swiss": 15,
+    "usps-test": 35,
+    "dida": 35,
+    "cheque-amounts": 146,
+}
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    data_file("judge")
+    with pytest.MonkeyPatch.context() as patch, Client(server.url) as connected:
+        patch.setenv("NUMERANT_DATA_PATH", str(DATA))
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def counts(client):
+    return {name: accuracy.tally(client, name) for name in MOST_ERRORS}
+
+
+@pytest.mark.parametrize("name", MOST_ERRORS)
+def test_real_handwriting_is_read(counts, name):
+    assert counts[name][1] <= MOST_ERRORS[name]
+
+
+def test_ok_is_common_and_seldom_wrong(counts):
+    images, _, sure, wrong = sum(counts[name] for name in accuracy.DIGIT_SETS if name != "dida")
+
+    assert sure >= 0.95 * images
+    assert wrong <= 0.002 * sure
+
+
+def test_what_is_not_one_digit_is_seldom_ok(client):
+    for name, sources in accuracy.not_digits(np.random.default_rng(0)).items():
+        assert np.mean([each.status != "ok" for each in client.predict_batch(sources).predictions]) >= 0.9, name
