@@ -13,7 +13,7 @@ from numerant.errors import InvalidInput
 from numerant.images import encode_png
 from numerant.normalise import normalise
 
-RUN_TOGETHER = 128  # onnxruntime keeps the memory of its largest batch for good
+RUN_TOGETHER = 128  # bounds the memory of one inference call
 NO_OPINION = [0.1] * 10
 
 Scores = list[float] | None  # ten probabilities, or None for a blank image
@@ -26,6 +26,7 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # a plan is kept for every input shape, and ours vary
+        options.enable_cpu_mem_arena = False  # it would keep its peak for good, and is no faster here
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
 

@@ -1,6 +1,7 @@
 """The models that this process has loaded, kept in step with the registry."""
 
 import asyncio
+import ctypes
 import threading
 from contextlib import suppress
 
@@ -32,6 +33,7 @@ class LiveModels:
             if not (model := self._loaded.get((name, version))):
                 model = self._registry.load(name, version) if version else self._registry.load_last_good(name)
                 self._loaded[name, version] = model
+                _return_freed_memory()
                 for choice in [each for each in self._loaded if each not in self._defaults][:-MOST_ON_DEMAND]:
                     del self._loaded[choice]
             return model
@@ -75,3 +77,10 @@ class LiveModels:
         elif not version and self._registry.live(name) != self.serving().get(name):
             with self._loading:  # the pointer is read again inside, so a slow load cannot undo a later change
                 self._loaded[choice] = self._registry.load(name)
+                _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """Loading a model makes several passing copies of it, whose pages glibc would otherwise keep."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)

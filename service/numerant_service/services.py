@@ -29,10 +29,11 @@ class Services:
         self.models = LiveModels(self.registry, self.defaults)
         self.listing = Listing(self.registry)
         self.batcher = Batcher()
-        threads = min(4, max(2, os.cpu_count() or 1))
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads = min(4, cores)  # more threads than cores only fight over the interpreter lock
         self.images = Lane("images", threads, capacity=256)
-        self.photos = Lane("large images", threads // 2, capacity=64)
-        self.batches = Lane("batches", threads // 2, capacity=64)
+        self.photos = Lane("large images", max(1, threads // 2), capacity=64)
+        self.batches = Lane("batches", max(1, threads // 2), capacity=64)
         self.reports = Lane("reports", 1, capacity=32)
         self.uploads = Lane("uploads", 1, capacity=4)
 
