@@ -1,5 +1,7 @@
 """Random affine and elastic distortions, drawn afresh for every batch."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -32,7 +34,7 @@ def resample(images: Array, rows: Array, columns: Array) -> Array:
     """Read each image bilinearly at positions (N, H, W), measured from its centre."""
     _, height, width = images.shape
     positions = [rows + (height - 1) / 2, columns + (width - 1) / 2]
-    read = jax.vmap(lambda image, at: map_coordinates(image, at, order=1))
+    read = jax.vmap(partial(map_coordinates, order=1))
     return jnp.asarray(read(images.astype(jnp.float32), positions))
 
 

@@ -154,7 +154,7 @@ def _numbers(cells: Sequence[str], where: str) -> Array:
     except ValueError:
         values = np.array([_number(cell) for cell in cells], np.float32)
     if not np.isfinite(values).all():
-        cell = cells[np.isfinite(values).argmin()]
+        cell = cells[int(np.isfinite(values).argmin())]
         raise InvalidDataset(f"{where}: the pixel {cell[:40]!r} is not a number.")
     return values
 

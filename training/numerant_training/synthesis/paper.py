@@ -78,7 +78,8 @@ def photograph(writing: Ink, printed: Ink, size: float, rng: np.random.Generator
     if rng.random() < 0.15:  # stains
         light *= 1 - contrast * 0.2 * clouds(shape, int(rng.integers(5, 16)), rng)
     light = cv2.GaussianBlur(light, (0, 0), 0.3 + rng.uniform(0, 1) ** 2 * size / 28)
-    light += rng.standard_normal(shape, np.float32) * (contrast * 0.05 * rng.uniform(0, 1) ** 2)
+    grain: Array = rng.standard_normal(shape, np.float32) * (contrast * 0.05 * rng.uniform(0, 1) ** 2)
+    light += grain
     picture: Picture = np.clip(light * rng.uniform(130, 270), 0, 255).astype(np.uint8)
     if rng.random() < 0.2:
         packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 90))])[1]
