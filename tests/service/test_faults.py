@@ -42,7 +42,7 @@ def test_a_job_resumes_from_its_checkpoint_whichever_process_is_killed(home):
     with Server(home) as server:
         resumes(server, trainer)
         assert server.delete(f"/train/{job}").json()["status"] == "cancelled"
-        wait_for(lambda: not checkpoint_time(home))
+        wait_for(lambda: not list(home.glob("store/checkpoints/*/*/0.npz")))
 
 
 @pytest.mark.parametrize(

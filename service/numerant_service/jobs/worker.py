@@ -24,6 +24,7 @@ from numerant_service.logs import log
 
 RUNS = 3  # a job that keeps crashing is given up after this many
 NICENESS = 10
+ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
 def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
@@ -38,7 +39,7 @@ def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
 
     while True:
         try:
-            db = Database(settings)
+            db, storage = Database(settings), Storage(settings)
             break
         except Unavailable as error:
             log.error("%s", error)
@@ -52,6 +53,7 @@ def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
             with reachable():
                 db.renew_lease(identity, settings.worker_lease)
                 _adopt_orphans(db)
+                _discard_spent_checkpoints(storage)
         except Unavailable as error:
             log.error("%s", error)
         stopping.wait(settings.worker_lease / 4)
@@ -67,20 +69,13 @@ async def _job(order: dict[str, Any]) -> dict[str, Any]:
 
 @DBOS.step(name="train", preemptible=True)
 async def _train(order: dict[str, Any]) -> dict[str, Any]:
-    try:
-        for _ in range(RUNS):
-            update, exit_code = await _run_child(order)
-            if update.version or update.error:
-                break
-        else:
-            cause = f"signal {-exit_code}; was it out of memory?" if exit_code < 0 else f"exit code {exit_code}."
-            update = Update(error=f"The training process died {RUNS} times, the last with {cause}")
-    except asyncio.CancelledError:
-        if (await _stored_state())[0] == "CANCELLED":
-            _discard_leftovers(order)
-        raise
-    if update.error:
-        _discard_leftovers(order)
+    for _ in range(RUNS):
+        update, exit_code = await _run_child(order)
+        if update.version or update.error:
+            break
+    else:
+        cause = f"signal {-exit_code}; was it out of memory?" if exit_code < 0 else f"exit code {exit_code}."
+        update = Update(error=f"The training process died {RUNS} times, the last with {cause}")
     log.info("%s", update.error or update.reason, extra={"fields": {"job": DBOS.workflow_id}})
     return update.model_dump(mode="json", exclude={"curves"})  # which the last event holds
 
@@ -101,7 +96,7 @@ async def _run_child(order: dict[str, Any]) -> tuple[Update, int]:
             update = Update.model_validate_json(line)
             await DBOS.set_event_async(database.UPDATE_EVENT, update.model_dump(mode="json"))
             if update.stage == "publishing":
-                if await _stored_state() != ("PENDING", DBOS.executor_id):
+                if not await _is_still_ours():
                     raise asyncio.CancelledError  # cancelled, or taken over while this worker was frozen
                 child.stdin.write(b"go on\n")
         return update, await watch
@@ -121,15 +116,17 @@ def _end_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-async def _stored_state() -> tuple[str | None, str | None]:
-    """This job's status, and the worker that has it."""
+async def _is_still_ours() -> bool:
     stored = await DBOS.get_workflow_status_async(DBOS.workflow_id or "")
-    return (stored.status, stored.executor_id) if stored else (None, None)
+    return stored is not None and (stored.status, stored.executor_id) == ("PENDING", DBOS.executor_id)
 
 
-def _discard_leftovers(order: dict[str, Any]) -> None:
-    with suppress(Unavailable):
-        Storage(Settings()).clear(f"checkpoints/{order['version']}")
+def _discard_spent_checkpoints(storage: Storage) -> None:
+    """A sweep, because a job can end with no worker there to tidy up after it."""
+    if kept := storage.folders("checkpoints"):
+        for job in DBOS.list_workflows(status=ENDED, limit=50, sort_desc=True, load_output=False):
+            if job.input and (version := job.input["args"][0]["version"]) in kept:
+                storage.clear(f"checkpoints/{version}")
 
 
 def _set_when_stdin_closes(event: threading.Event) -> None:
