@@ -46,9 +46,8 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     )
     app.state.services = services
     app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
-    for kind in (NumerantError, RequestValidationError, HTTPException):
+    for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, on_error)
-    app.add_exception_handler(Exception, on_error)
     for module in (train, metrics, models, datasets, health, inference_v2, pages):
         app.include_router(module.router)
     pages.mount_files(app)

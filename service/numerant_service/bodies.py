@@ -12,6 +12,7 @@ from python_multipart.multipart import Field, File
 from numerant import images, limits, pixels, predict
 from numerant.arrays import Array, Picture
 from numerant.errors import InvalidImage, InvalidInput, TooLarge
+from numerant.sources import picture_of
 from numerant_service.json_input import parse_with_pixels
 
 SMALL_BYTES = 32 * 1024  # arrays up to this size are parsed on the event loop
@@ -102,10 +103,7 @@ def _picture_of_part(data: bytes) -> Picture:
 
 
 def _picture_of_text(text: object) -> Picture:
-    data = images.from_base64(text)
-    return (
-        images.decode(data)[0] if images.is_image_file(data) or len(data) not in pixels.SIDES else pixels.from_raw(data)
-    )
+    return picture_of(images.from_base64(text))
 
 
 def _npy(body: bytes) -> Array:

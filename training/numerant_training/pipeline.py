@@ -65,6 +65,8 @@ class Run:
         graph = Graph(onnx)
         tested = Outcomes.of(graph, dataset.test)
         threshold = pick_threshold(Outcomes.of(graph, dataset.real_validation), self.recipe.tolerated_error)
+        if parent:  # a few dozen images cannot justify a lower one
+            threshold = max(threshold, parent.threshold)
         files = {
             "model.onnx": onnx,
             WEIGHTS: pack_tree([each.weights for each in fitted]),
@@ -79,9 +81,7 @@ class Run:
             side=self.plan.side,
             preprocessing=dataset.preprocessing,
             classes=self.networks[0].classes,
-            threshold=max(
-                threshold, parent.threshold if parent else 0
-            ),  # a few dozen images cannot justify a lower one
+            threshold=threshold,
             recipe=self.recipe.model_dump(mode="json"),
             seed=self.recipe.seed,
             data_fingerprint=dataset.fingerprint(),
@@ -118,11 +118,10 @@ def train(
     checked_name(model, "model")
     on_progress(Progress(stage="loading data"))
     run = Run(recipe, settings)
-    registry, tracker = (run.registry, Tracker([network.recipe.epochs for network in run.networks], on_progress))
+    registry, tracker = run.registry, Tracker([network.recipe.epochs for network in run.networks], on_progress)
     # With no version given, the same recipe on the same data finds the checkpoints of an interrupted run.
-    identity = digest(
-        f"{[n.recipe.model_dump_json(exclude_defaults=True) for n in run.networks]}{run.dataset.fingerprint()}".encode()
-    )
+    recipes = [network.recipe.model_dump_json(exclude_defaults=True) for network in run.networks]
+    identity = digest(f"{recipes}{run.dataset.fingerprint()}".encode())
     checkpoints = f"checkpoints/{version or model}/{identity[:24]}"
     if version and registry.has(model, version):
         card = registry.card(model, version)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import sqlalchemy as sql
-from dbos import DBOS
+from dbos import DBOS, WorkflowStatus
 from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -74,6 +75,11 @@ class Database:
                 if not tries_left:
                     raise
         return None
+
+
+def order_of(stored: WorkflowStatus) -> Any:
+    """The order that a job was queued with, as plain JSON values."""
+    return (stored.input or {"args": [{}]})["args"][0]
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from numerant.errors import Conflict, NotFound, Overloaded
 from numerant.registry import digest
 from numerant.settings import Settings
 from numerant_service.jobs import database
-from numerant_service.jobs.database import Database, reachable
+from numerant_service.jobs.database import Database, order_of, reachable
 from numerant_service.jobs.job import Job, Order, Status, Update
 
 STATUSES: dict[str, Status] = {
@@ -51,7 +51,7 @@ class JobQueue:
             with reachable():
                 self._client.enqueue(options, order.model_dump(mode="json"))
         stored = self._one(job_id)
-        if _order(stored)["request_digest"] != order.request_digest:
+        if order_of(stored)["request_digest"] != order.request_digest:
             raise Conflict(f"That Idempotency-Key was used for another request, which became job {job_id}.")
         return self._job(stored)
 
@@ -83,7 +83,7 @@ class JobQueue:
         raise NotFound(f"There is no job {job_id[:80]!r}. GET /train lists them.")
 
     def _job(self, stored: WorkflowStatus, *, with_curves: bool = True) -> Job:
-        status, model, latest = _status(stored), _order(stored)["model"], None
+        status, model, latest = _status(stored), order_of(stored)["model"], None
         if status == "running" or (with_curves and status != "queued"):
             with reachable():
                 latest = self._client.get_event(stored.workflow_id, database.UPDATE_EVENT, timeout_seconds=0)
@@ -93,7 +93,7 @@ class JobQueue:
         created = datetime.fromtimestamp((stored.created_at or 0) / 1000, UTC)
         job = Job(**dict(update), id=stored.workflow_id, status=status, created=created, model=model)
         if status == "succeeded":
-            route = "read" if _order(stored)["recipe"]["loss"] == "ctc" else "predict"
+            route = "read" if order_of(stored)["recipe"]["loss"] == "ctc" else "predict"
             choice = f"?model={model}&version={job.version}"
             job.metrics_url, job.predict_url = f"/metrics{choice}", f"/{route}{choice}"
         elif status == "failed":
@@ -101,10 +101,6 @@ class JobQueue:
         elif status == "cancelled":
             job.stage = status
         return job
-
-
-def _order(stored: WorkflowStatus) -> Any:
-    return (stored.input or {"args": [{}]})["args"][0]
 
 
 def _status(stored: WorkflowStatus) -> Status:

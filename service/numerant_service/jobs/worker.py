@@ -18,7 +18,7 @@ from numerant.settings import Settings
 from numerant.storage import Storage
 from numerant_service import logs
 from numerant_service.jobs import database
-from numerant_service.jobs.database import Database, reachable
+from numerant_service.jobs.database import Database, order_of, reachable
 from numerant_service.jobs.job import Update
 from numerant_service.logs import log
 
@@ -125,7 +125,7 @@ def _discard_spent_checkpoints(storage: Storage) -> None:
     """A sweep, because a job can end with no worker there to tidy up after it."""
     if kept := storage.folders("checkpoints"):
         for job in DBOS.list_workflows(status=ENDED, limit=50, sort_desc=True, load_output=False):
-            if job.input and (version := job.input["args"][0]["version"]) in kept:
+            if (version := order_of(job).get("version")) in kept:
                 storage.clear(f"checkpoints/{version}")
 
 

@@ -80,7 +80,7 @@ class Dataset:
     @property
     def real_validation(self) -> Samples:
         """Scenes are made hard on purpose, so a threshold is set on real digits wherever there are any."""
-        real = self.validation.of_kind(*np.unique(self.real.kinds))
+        real = self.validation.of_kind(*np.setdiff1d(self.train.kinds, self.synthetic))
         return real if len(real) else self.validation
 
     def bundles_of(self, samples: Samples) -> Array:
