@@ -24,12 +24,9 @@ class Hand:
         return self._glyphs[own[rng.integers(len(own))]] if len(own) else DrawnHand().write(digit, rng)
 
 
-@dataclass(frozen=True)
 class DrawnHand:
-    hurried: bool = False
-
     def write(self, digit: int, rng: np.random.Generator) -> Glyph:
-        return Glyph(draw_digit(digit, rng, hurried=self.hurried and rng.random() < 0.6), hairline=True)
+        return Glyph(draw_digit(digit, rng), hairline=True)
 
 
 @dataclass(frozen=True)

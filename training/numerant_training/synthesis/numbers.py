@@ -7,58 +7,81 @@ import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
 from numerant_training.synthesis import paper
+from numerant_training.synthesis.cursive import write_cursive
 from numerant_training.synthesis.hands import DrawnHand, Hand, Writers
 from numerant_training.synthesis.pen import Pen, crop, stamp
+from numerant_training.synthesis.punctuation import READ_AS, punctuation
 
 SETTINGS = {"clean": 0.12, "photo": 0.12, "ruled": 0.14, "patterned": 0.42, "boxes": 0.14, "comb": 0.06}
+CLOSINGS = {".": 0.28, "-": 0.18, ".-": 0.2, "._": 0.05, "=": 0.14, ",": 0.07, ",-": 0.04, "#": 0.04}
+CURSIVE_SHARE = 0.55
 
 
 def number_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, str]:
     """A picture, and its text in the symbols of `numerant.numbers`."""
     setting = str(rng.choice(list(SETTINGS), p=list(SETTINGS.values())))
     in_cells = setting in ("boxes", "comb")
-    size, text = rng.uniform(22, 42), _text(rng, in_cells)
-    pen, hand = Pen.pick(rng, finest=2.2, widest=7.5), writers.pick(rng)
-    if not in_cells and rng.random() < 0.3:
-        hand = DrawnHand(hurried=True)
+    size, text = rng.uniform(24, 42), _text(rng, in_cells)
+    heights, hand = _heights(text, in_cells, rng), writers.pick(rng)
+    pen = Pen.pick(rng, finest=2.2, widest=7.5)
     if not in_cells and rng.random() < 0.5:  # a quick hand: wide or narrow, and often leaning
-        pen = Pen(pen.width, False, pen.nib, rng.normal(0.15, 0.25), float(np.exp(rng.normal(0.1, 0.3))))
-    zeros = rng.uniform(0.45, 0.9) if rng.random() < 0.35 else 1  # many write the zeros of a sum small
-    marks = [_mark(symbol, hand, writers, pen, size, zeros if symbol == "0" else 1, rng) for symbol in text]
+        pen = Pen(pen.width, False, pen.nib, rng.normal(0.15, 0.25), float(np.exp(rng.normal(0.1, 0.25))))
+    marks = (_mark(symbol, hand, writers, pen, size, share, rng) for symbol, share in zip(text, heights, strict=True))
 
     if in_cells:
-        page, printed = _in_cells(marks, size, setting == "comb", rng)
+        page, printed = _in_cells(list(marks), size, setting == "comb", rng)
     else:
-        page = _in_a_row(marks, size, pen.slant, rng)
+        cursive = "?" not in text and rng.random() < CURSIVE_SHARE
+        page = write_cursive(text, heights, size, rng) if cursive else _in_a_row(list(marks), size, pen.slant, rng)
         if rng.random() < 0.012:  # two lines that touch
-            page, text = (np.vstack([page[: -int(size * 0.4)], np.roll(page, len(page), 1)[int(size * 0.4) :]]), "?")
+            page = crop(page)
+            page, text = np.vstack([page, np.roll(page, len(page), 1)]), "?"
         page = _crop_loosely(page, size, rng)
         printed = _print(setting, page.shape, size, rng)
     if rng.random() < 0.015 and setting != "clean":
         page, text = np.zeros_like(page), ""
-    text = text.replace(" ", "").replace("=", "-")
+    text = text.translate(READ_AS)
     if setting == "clean" or (in_cells and rng.random() < 0.4):
         return ~np.maximum(page, printed), text
-    return paper.photograph(page, printed, size * 0.65, rng), text
+    picture = paper.photograph(page, printed, size * 0.45, rng)
+    if rng.random() < 0.05:  # the field is tinted, and the crop takes in the paler paper above it
+        field = picture[int(len(picture) * rng.uniform(0.05, 0.4)) :]
+        field[:] = paper.fade(field, rng.uniform(0.65, 0.9))
+    return picture, text
 
 
 def _text(rng: np.random.Generator, in_cells: bool) -> str:
-    count = int(rng.choice(np.arange(1, 9), p=[0.05, 0.05, 0.1, 0.2, 0.25, 0.2, 0.1, 0.05]))
+    count = int(rng.choice(np.arange(1, 9), p=[0.04, 0.04, 0.08, 0.2, 0.27, 0.21, 0.11, 0.05]))
     symbols = [str(digit) for digit in rng.integers(10, size=min(count, 5) if in_cells else count)]
+    if not in_cells and rng.random() < 0.5:  # Benford's law: sums and readings mostly start low, and not with 0
+        symbols[0] = str(int(10 ** rng.random()))
     if rng.random() < 0.22:  # round sums, and runs of one digit
-        run = int(rng.integers(2, 4))
-        symbols[-run:] = ["0" if rng.random() < 0.7 else symbols[-1]] * len(symbols[-run:])
-    if rng.random() < 0.05:
+        run = int(rng.integers(2, 5))
+        symbols[-run:] = ["0" if rng.random() < 0.8 else symbols[-1]] * len(symbols[-run:])
+    if len(symbols) > 3 and rng.random() < 0.08:
+        symbols[1:3] = [symbols[0]] * 2
+    if rng.random() < 0.06:
         symbols[rng.integers(len(symbols))] = "?"
     if len(symbols) > 1 and rng.random() < (0.08 if in_cells else 0.4):
-        symbols.insert(-int(rng.integers(1, min(4, len(symbols)))), rng.choice([".", ".", ","]))
+        symbols.insert(-min(len(symbols) - 1, rng.choice([1, 2, 3, 3])), rng.choice([".", ".", ","]))
     if rng.random() < (0.35 if in_cells else 0.06):
         symbols.insert(int(rng.choice([0, len(symbols), int(rng.integers(len(symbols)))])), " ")
     if rng.random() < 0.07:
         symbols.insert(0, "-")
     if not in_cells and rng.random() < 0.22:  # how a sum on a cheque is closed
-        symbols.append(rng.choice([".", "-", ".-", "=", ",", ",-"], p=[0.3, 0.25, 0.25, 0.1, 0.05, 0.05]))
+        symbols.append(rng.choice(list(CLOSINGS), p=list(CLOSINGS.values())))
     return "".join(symbols)
+
+
+def _heights(text: str, in_cells: bool, rng: np.random.Generator) -> Array:
+    """Of each symbol, as a share of the usual height."""
+    heights = np.exp(rng.normal(0, 0.11, len(text)))
+    if rng.random() < 0.35:  # many write the zeros of a sum small
+        heights[[symbol == "0" for symbol in text]] *= rng.uniform(0.45, 0.9)
+    if not in_cells and rng.random() < 0.3:  # or begin large and tail off
+        heights *= np.linspace(rng.uniform(1, 1.15), rng.uniform(0.7, 1), len(text))
+        heights[0] *= rng.uniform(1, 1.4)
+    return heights
 
 
 def _mark(
@@ -67,7 +90,7 @@ def _mark(
     """One symbol on a strip twice `size` tall, whose baseline lies three quarters of the way down."""
     if symbol.isdigit() or symbol == "?":
         glyph = writers.not_a_digit(rng) if symbol == "?" else hand.write(int(symbol), rng)
-        height = size * share * np.exp(rng.normal(0, 0.11))
+        height = size * share
         pen = replace(pen, width=min(pen.width / share, 10), stretch=pen.stretch / share**0.4)
         ink = pen.write(glyph, height, rng)
         strip = np.zeros((int(2 * size), ink.shape[1]), np.uint8)
@@ -77,22 +100,10 @@ def _mark(
     if symbol == " ":
         return strip[:, : int(size * 0.5)]
     thickness = max(1, round(pen.width * size / 56))
-    for path in _punctuation(symbol, rng):
-        paper.draw_lines(strip, (path[None] + [0.4, 0]) * size, thickness + (symbol == "." and rng.random() < 0.7))
+    for path in punctuation(symbol, rng):
+        paper.draw_lines(strip, (path[None] + [0.4, 1.5]) * size, thickness + (symbol == "." and rng.random() < 0.7))
     left, _, width, _ = cv2.boundingRect(strip)
     return strip[:, max(0, left - 1) : left + width + 1]
-
-
-def _punctuation(symbol: str, rng: np.random.Generator) -> list[Array]:
-    """Paths in units of the digits' height, with the baseline at 1.5."""
-    start = np.array([0, rng.normal(1.42, 0.07)])
-    if symbol == ".":
-        return [np.array([start, start + rng.normal(0, 0.035, 2)])]
-    if symbol == ",":
-        return [start + np.array([[0, 0], [0, 0.13], [rng.uniform(-0.2, -0.02), 0.33]]) * rng.uniform(0.8, 1.4)]
-    length, level = rng.uniform(0.3, 0.9), rng.normal(1.05, 0.13)
-    dash = np.array([[0, level], [length, level + length * rng.normal(-0.05, 0.1)]])
-    return [dash] if symbol == "-" else [dash - [0, 0.1], dash + np.array([0, 0.12])]
 
 
 def _in_a_row(marks: list[Ink], size: float, slant: float, rng: np.random.Generator) -> Ink:

@@ -91,86 +91,18 @@ FORMS = {
         "4.4,.4 2,0 .6,2.4 2.2,4.4 4.6,3; 4.6,2 5.6,8.4; 5.6,8.4 2.6,9.4 -.6,10",
     ],
 }
-# Forms of a hurried, joined-up hand. Alone, some would not pass for digits; within a number they do.
-HURRIED_FORMS = {
-    "0": [
-        "3,1 .4,4 1.6,9.6 5,8.6 5.4,3 3,.6 2,2.6 4.4,3.4 8.4,1.6",
-        "-2,2 1,1.6 3.4,.6 .4,4 1.6,9.6 5.2,8 5,2.4 2.6,1.2 5,2 8,1",
-        "1.6,1.6 0,6 2.4,10 6,7.6 6,2.6 3.6,.6",
-        "4.6,1 1,2 0,7 3,10 7,7.4 6.4,2 3,1 1.4,4",
-        "-4,9 0,8.4 4,7 6,3 3.4,.4 .4,3 1,8 5,9.8 10,9",
-        "5,1 1.6,1.4 0,6 3,10 7,8 7.4,3 4.4,.8 3.6,5 7,9 11,9.4",
-        "1,3 0,7.6 3.6,10 8.4,7 8,2 4,.4 .6,2.6",
-    ],
-    "1": [
-        "4,0 2,10",
-        "-1,9.6 1.6,5.6 4,0; 4,0 4,6 4.8,10",
-        "0,6 3.4,0; 3.4,0 2.6,9.6; -.6,9.8 6,9.4",
-        ".4,9.4 2,6 3.4,0; 3.4,0 3,7 3.8,9.8 5.6,8.6",
-    ],
-    "2": [
-        "1,3.6 1.6,.8 3.6,0 4.2,2.6 2.6,8 .8,10 0,8.6 1.6,7.4 4,9.4 6.4,9.6",
-        "0,4.6 2.6,2 3.4,0 2,.6 3.4,3 2.4,8 .4,9.8 .8,8 3.4,9.4 6,9.6",
-        "0,.8 4.8,.2; 4.8,.2 .6,9.4; .6,9.4 6.4,9.2",
-        "2,5 .4,3 2.4,0 5,1.6 4,7 1,9.8 0,8.4 3,8 6,10",
-        "2.4,5 .4,4 .6,1.2 3,0 4.6,1.6 3.8,6 1.6,9.6 .2,9.6 .8,8.4 3,9.6 6,9.6",
-        "1.6,4.6 0,2.6 2,.2 4.4,.8 4,5 1.6,9.6; 1.6,9.6 4,9.4 7.4,9.6",
-    ],
-    "3": [
-        "0,1 4.6,0; 4.6,0 1.8,3.6; 1.8,3.6 5.4,5.6 4.6,8.6 0,10",
-        "1,.6 3.8,.2 3.6,2.4 2.4,4 4.4,5.6 3.8,8.4 .4,10",
-    ],
-    "4": [
-        "1.6,0 0,5.8; 0,5.8 2.6,5 4.4,5.4 4.4,10",
-        "1,0 .2,4.6 1.6,5.4 4.4,2.6; 4.4,2.6 3.8,6 4,10",
-        "3,0 0,7; 0,7 2.6,6.4 5,4; 5,4 3.8,10",
-        "3,0 0,5.4; 0,5.4 2.6,5.6 3.4,7 2.6,10",
-        "1.6,0 .4,4 2,5 4.6,3.6 5.4,0; 5.4,0 4,10",
-    ],
-    "5": [
-        "0,6.4 1.2,7.4 2,10; 2,10 2.2,5 2.8,1; 2.8,1 5,.4 8,0",
-        "0,8.6 1.6,10 3,8 2.4,3.6 3,.8 7.4,0",
-        "5.4,.6 2.6,0 .6,2 2.6,4.4 5.6,6.6 4.4,9.4 0,9.6",
-        "2,0 2,3.6 3.6,6.6 2.4,9.8 0,9.2; 2,.8 7,.2",
-        "6.4,0 2,.6; 2,.6 1,4; 1,4 4.6,5.4 5,8.4 2.4,10 .8,9",
-    ],
-    "6": [
-        "4,0 1,4 .2,8.4 2.4,10 5,8 4,5.6 2,7.4 2.6,9.4 6.6,8.4",
-        "5,0 1.6,2.6 0,7 2,10 5.6,8.6 5.4,6 2.6,6.6",
-    ],
-    "7": [
-        "1,1.6 3.6,0; 3.6,0 3.8,5 3.4,10; 0,5.6 7,4.8",
-        "0,1 3.8,.4; 3.8,.4 3.4,10; 3.4,10 1.6,6.4 3,5.2 7.6,4.6",
-        "1,.6 2.8,0 3.8,1.4 3.8,10; .6,6 7.4,5",
-        "0,2.6 1.6,.4; 1.6,.4 5.4,0; 5.4,0 2.4,10; .8,5.6 6.6,5",
-    ],
-    "8": [
-        "4.8,1.6 3.4,0 1,1.6 2.6,4.6 4.2,7.6 2.4,10 .4,8.4 2.6,4.8 7,1.6",
-        "1.4,2 .6,7 2,10 4.6,8.6 3.6,5.4 1.4,3 2.4,.2 4.8,.8 4,3.6 1.4,5.6",
-        "1,0 1.6,3 4,6.6 3.4,9.8 1,9.4 1.4,6 5.4,0",
-    ],
-    "9": [
-        "5.6,1.2 3,0 .2,1.8 1.6,4 5,2.6; 5,1.6 3.4,6 2.2,10",
-        "4,.4 1,.8 .2,3 2.4,4 5,2.4 5,.4 3.4,1.4 3,5 3,10",
-        "2,10 2.6,5 3,1.6 5,0 6.4,1.6 4.6,3.8 1.4,3.6 0,2 1.6,.4",
-        "5,1 2.4,0 .2,2.6 2,4.4 5,2; 5,1 5,7 3.6,10 1.6,9.4 3.4,7.6 7,6",
-        "3.4,4.4 5.6,2.4 4.6,.2 1.6,.4 .2,2.8 1.6,4.6 2.2,7 2,10",
-        "1.6,4 4.4,4 6,1.8 4,0 1,1 .6,4.6 2,10",
-        "4.6,.4 1.6,.4 0,2.6 2.4,3.8 5.6,2 5,.8 3.4,4.6 3.4,8 4.6,10",
-    ],
-}
 HEIGHT = 56  # pixels, for the ten units of the grid
 
 
-def draw_digit(digit: int, rng: np.random.Generator, *, hurried: bool = False) -> Ink:
+def draw_digit(digit: int, rng: np.random.Generator) -> Ink:
     """A hairline drawing of one of the digit's forms, never twice the same."""
-    forms = (HURRIED_FORMS if hurried else FORMS)[str(digit)]
+    forms = FORMS[str(digit)]
     waves, phases = rng.normal(0, 0.3, (2, 4)), rng.uniform(0, 2 * np.pi, 4)
     amounts = rng.normal(0, 0.36, (4, 2))
     strokes = []
     for text in forms[rng.integers(len(forms))].split(";"):
-        points = _parse(text) + rng.normal(0, 0.14, (text.count(","), 2))
-        curve = _spline(len(points)) @ points
+        points = parse(text) + rng.normal(0, 0.14, (text.count(","), 2))
+        curve = spline(len(points)) @ points
         # One smooth field bends all strokes, so that those which met still meet.
         strokes.append(curve + np.sin(curve @ waves + phases) @ amounts)
     return _hairlines(strokes)
@@ -189,16 +121,16 @@ def draw_scribble(rng: np.random.Generator) -> Ink:
         wave = np.column_stack([10 * turn / turn[-1], rng.uniform(1, 4) * np.sin(turn)])
         return _hairlines([spiral if rng.random() < 0.5 else wave])
     points = rng.uniform(0, 10, (rng.integers(7, 16), 2))
-    return _hairlines([points if style == 2 else _spline(len(points)) @ points])
+    return _hairlines([points if style == 2 else spline(len(points)) @ points])
 
 
 @cache
-def _parse(text: str) -> Array:
+def parse(text: str) -> Array:
     return np.array([point.split(",") for point in text.split()], float)
 
 
 @cache
-def _spline(points: int) -> Array:
+def spline(points: int) -> Array:
     """The matrix that turns control points into a curve through them."""
     through = CubicSpline(np.arange(points), np.eye(points), bc_type="natural")
     return np.asarray(through(np.linspace(0, points - 1, 6 * points)))
