@@ -49,6 +49,12 @@ def test_overrides_change_only_the_keys_that_they_name():
         ({"layers": [{"kind": "pool", "size": 9}]}, "does not fit"),
         ({"dataset": "mnist", "layers": [{"kind": "conv", "channels": 64}], "optimizer": {"kind": "cg"}}, "batch"),
         ({"optimizer": {"kind": "cg"}, "regularization": {"dropout": 0.1}}, "steady loss"),
+        ({"projection": {"components": 65}}, "more than the 64 pixels"),
+        ({"projection": {}, "layers": [{"kind": "recurrent", "units": 5}]}, "takes no projection"),
+        ({"svm": {}, "layers": [{"kind": "conv", "channels": 64}]}, "4,096 features; the limit"),
+        ({"base": "mlp-six", "regularization": {"distortions": {"elastic": 0}}, "optimizer.kind": "swarm"}, "steady"),
+        ({"base": "mlp800", "data.train_samples": 100, "optimizer.kind": "swarm"}, "swarm has .* the limit"),
+        ({"base": "numbers", "members": [{"deskew": True}]}, "columns apart"),
         ({"parent": "numbers"}, "whole numbers"),
     ],
 )

@@ -71,6 +71,8 @@ def check_size(recipe: Recipe, image_shape: tuple[int, ...], samples: int) -> in
     parameters = sum(count for count, _ in sizes)
     if parameters > limits.PARAMETERS:
         raise InvalidRecipe(f"The recipe has {parameters:,} parameters; the limit is {limits.PARAMETERS:,}.")
+    if recipe.optimizer.kind == "swarm" and (flown := parameters * recipe.optimizer.particles) > limits.PARAMETERS:
+        raise InvalidRecipe(f"The swarm has {flown:,} parameters in all; the limit is {limits.PARAMETERS:,}.")
     wanted = recipe.optimizer.batch_size
     batch = samples if wanted == "full" or recipe.optimizer.searches else min(wanted, samples)
     if (held := batch * max(values for _, values in sizes)) > limits.ACTIVATIONS:

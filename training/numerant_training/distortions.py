@@ -27,7 +27,9 @@ def distort(images: Array, amounts: Distortions, key: Array) -> Array:
         rows, columns = rows + field[0], columns + field[1]
 
     chosen = (chance + 1) / 2 < amounts.share
-    return resample(images, jnp.where(chosen, rows, y), jnp.where(chosen, columns, x))
+    images, positions = images.astype(jnp.float32), (jnp.where(chosen, rows, y), jnp.where(chosen, columns, x))
+    # XLA fuses nothing across a branch. Left to itself, it repeats all this work for each use of the result.
+    return jnp.asarray(jax.lax.cond(chosen.any(), lambda: resample(images, *positions), lambda: images))
 
 
 def resample(images: Array, rows: Array, columns: Array) -> Array:
@@ -35,7 +37,7 @@ def resample(images: Array, rows: Array, columns: Array) -> Array:
     _, height, width = images.shape
     positions = [rows + (height - 1) / 2, columns + (width - 1) / 2]
     read = jax.vmap(partial(map_coordinates, order=1))
-    return jnp.asarray(read(images.astype(jnp.float32), positions))
+    return jnp.asarray(read(images, positions))
 
 
 def smooth_noise(shape: tuple[int, ...], sigma: float, key: Array) -> Array:

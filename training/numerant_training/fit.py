@@ -14,12 +14,14 @@ from numerant_training.checkpoint import Checkpoint
 from numerant_training.data.samples import Samples
 from numerant_training.network.network import Network, Weights
 from numerant_training.objective import Objective
-from numerant_training.optimisers import State, optimiser_for
+from numerant_training.optimisers import Descent, LineSearch, State
 from numerant_training.progress import Epoch, curves_of
+from numerant_training.swarm import Swarm
 
 WATCHED_SAMPLES = 2000  # of the training set, measured after each epoch
 CURVE_POINTS = 400
 BLOWN_UP = 100  # times the loss of the untrained network
+OPTIMISERS: dict[str, type[Descent | LineSearch | Swarm]] = {"cg": LineSearch, "lbfgs": LineSearch, "swarm": Swarm}
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ def fit(
     began = time.monotonic()
     recipe, objective = network.recipe, Objective(network, len(train))
     patience = recipe.regularization.patience
-    optimiser = optimiser_for(objective, train)
+    svm = None if start else recipe.svm  # a fine-tune adapts the features to its parent's machine
+    epochs = 0 if svm and svm.features == "random" else recipe.epochs
+    optimiser = OPTIMISERS.get(recipe.optimizer.kind, Descent)(objective, train)
     watched = Samples.join(train.spread(WATCHED_SAMPLES), validation)
     held_out = np.arange(len(watched)) >= len(watched) - len(validation)
 
@@ -58,7 +62,7 @@ def fit(
         means = (float(values[part].mean()) for values in (losses, right) for part in (~held_out, held_out))
         return Epoch._make([epoch, *means, time.monotonic() - began])
 
-    state = optimiser.start(start or network.initial_weights())
+    state = optimiser.start(start or network.with_projection(network.initial_weights(), train))
     kept_weights, kept_epoch = state.weights, 0
     if checkpoint and (saved := checkpoint.load(like=(state, kept_weights, 0, 0))):
         state, kept_weights, kept_epoch = saved[0], saved[1], int(saved[2])
@@ -69,7 +73,7 @@ def fit(
 
     def unfinished() -> bool:
         done = history[-1].epoch
-        return done < recipe.epochs and (patience is None or done - kept_epoch < patience)
+        return done < epochs and (patience is None or done - kept_epoch < patience)
 
     def end_epoch(state: State) -> bool:
         nonlocal kept_weights, kept_epoch
@@ -85,7 +89,10 @@ def fit(
 
     on_epoch(history[-1])
     if unfinished():
-        optimiser.run(state, range(history[-1].epoch, recipe.epochs), end_epoch)
+        optimiser.run(state, range(history[-1].epoch, epochs), end_epoch)
+    if svm:
+        kept_weights = network.with_svm(kept_weights, train, svm)
+        history[kept_epoch] = measure(kept_weights, kept_epoch)
     logits, _ = objective.measure(kept_weights, watched.images, watched.labels)
     return Fitted(network, kept_weights, history, history[kept_epoch], logits[held_out])
 

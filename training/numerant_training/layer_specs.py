@@ -21,6 +21,10 @@ class Spec(Section):
     def parameters(self, shape: Shape) -> int:
         return 0
 
+    def values(self, shape: Shape) -> int:
+        """How many it computes for one sample."""
+        return prod(self.output(shape))
+
 
 class Dense(Spec):
     kind: Literal["dense"] = "dense"
@@ -75,7 +79,36 @@ class BatchNorm(Spec):
         return 2 * shape[-1]
 
 
-Layer = Annotated[Dense | Conv | Pool | BatchNorm, Field(discriminator="kind")]
+class Recurrent(Spec):
+    """A gated recurrent unit that reads an image row by row, and gives its last state."""
+
+    kind: Literal["recurrent"] = "recurrent"
+    units: int = Field(ge=1, le=2000)
+
+    def output(self, shape: Shape) -> Shape:
+        image_shape(shape)
+        return (self.units,)
+
+    def parameters(self, shape: Shape) -> int:
+        return (prod(shape[1:]) + self.units + 1) * 3 * self.units
+
+    def values(self, shape: Shape) -> int:
+        return shape[0] * 4 * self.units
+
+
+class Projection(Spec):
+    """Give the first layer each image's principal or independent components, in place of its pixels."""
+
+    method: Literal["pca", "ica"] = "pca"
+    components: int = Field(default=40, ge=1, le=784)
+
+    def output(self, shape: Shape) -> Shape:
+        if self.components > prod(shape):
+            raise ValueError(f"{self.components} components are more than the {prod(shape)} pixels")
+        return (self.components,)
+
+
+Layer = Annotated[Dense | Conv | Pool | BatchNorm | Recurrent, Field(discriminator="kind")]
 
 
 def pair(value: int | tuple[int, int]) -> tuple[int, int]:
@@ -84,7 +117,9 @@ def pair(value: int | tuple[int, int]) -> tuple[int, int]:
 
 def image_shape(shape: Shape) -> Shape:
     if len(shape) != 3:
-        raise ValueError("this layer needs an image, so it must come before any dense layer")
+        raise ValueError(
+            "this layer needs an image, so it must come before any dense or recurrent layer, and takes no projection"
+        )
     return shape
 
 

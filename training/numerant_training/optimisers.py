@@ -109,10 +109,6 @@ class LineSearch:
         optimize.minimize(evaluate, np.float64(start), jac=True, method=method, callback=report, options=options)
 
 
-def optimiser_for(objective: Objective, train: Samples) -> Descent | LineSearch:
-    return (LineSearch if objective.network.recipe.optimizer.searches else Descent)(objective, train)
-
-
 def update_rule(settings: Optimizer, steps: int) -> optax.GradientTransformation:
     def rate(step: Array) -> Array | float:
         if settings.schedule == "constant":

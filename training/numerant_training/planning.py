@@ -10,7 +10,7 @@ from numerant_training.cookbook import check_size, override
 from numerant_training.data.store import DatasetStore
 from numerant_training.recipe import Recipe
 
-INHERITED = ("layers", "members", "screen", "biases", "inputs", "loss")
+INHERITED = ("layers", "members", "screen", "biases", "inputs", "loss", "deskew", "width", "projection", "svm")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ def plan(recipe: Recipe, registry: Registry, store: DatasetStore) -> Plan:
 def _inherit(recipe: Recipe, parent: Card) -> Recipe:
     if parent.reads_numbers:
         raise InvalidRecipe(f"{parent.model!r} reads whole numbers; only models of single digits can be fine-tuned.")
-    keys = {key: parent.recipe[key] for key in INHERITED if key in parent.recipe}
+    theirs = Recipe().model_dump(mode="json") | parent.recipe  # a card lacks the keys that are newer than it
+    keys = {key: theirs[key] for key in INHERITED}
     keys["members"] = [{**member, "epochs": None} for member in keys["members"]]
     keys["screen"] = keys["screen"] and {**keys["screen"], "epochs": None}
     return override(recipe, {**keys, "preprocessing": parent.preprocessing, "parent_version": parent.version})

@@ -8,12 +8,13 @@ from pydantic import Field, model_validator
 from numerant import limits
 from numerant.normalise import Preprocessing
 from numerant.storage import NAME_PATTERN
-from numerant_training.layer_specs import Dense, Layer, Section, Shape
+from numerant_training.layer_specs import Dense, Layer, Projection, Recurrent, Section, Shape
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Layers = Annotated[tuple[Layer, ...], Field(max_length=32)]
 Epochs = Annotated[int, Field(ge=1, le=limits.EPOCHS)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Width = Annotated[int, Field(ge=2, le=28)]
 Loss = Literal["cross_entropy", "logistic", "squared_error", "ctc"]
 
 
@@ -68,19 +69,31 @@ class Regularization(Section):
 
 
 class Optimizer(Section):
-    kind: Literal["sgd", "momentum", "adamw", "muon", "cg", "lbfgs"] = "adamw"
+    kind: Literal["sgd", "momentum", "adamw", "muon", "cg", "lbfgs", "swarm"] = "adamw"
     learning_rate: float = Field(default=0.003, gt=0, le=1e12)
+    """For a swarm, the most that a weight moves in one epoch."""
     batch_size: Annotated[int, Field(ge=1)] | Literal["full"] = 64
     schedule: Literal["constant", "one_cycle"] = "constant"
     momentum: float = Field(default=0.9, ge=0, lt=1)
     weight_decay: float = Field(default=0, ge=0, le=10)
     """Decoupled decay, for adamw and muon."""
     shuffle: bool = True
+    particles: int = Field(default=40, ge=2, le=1000)
+    """The size of a swarm."""
 
     @property
     def searches(self) -> bool:
         """Whether it compares losses between points, and so needs the whole data and no noise."""
-        return self.kind in ("cg", "lbfgs")
+        return self.kind in ("cg", "lbfgs", "swarm")
+
+
+class Svm(Section):
+    """Put a support vector machine with an RBF kernel in place of the output layer."""
+
+    c: float = Field(default=10, gt=0, le=1e4)
+    """The cost of a sample inside the margin."""
+    features: Literal["trained", "random"] = "trained"
+    """With `random`, the layers keep their starting weights."""
 
 
 class Member(Section):
@@ -88,6 +101,8 @@ class Member(Section):
 
     layers: Layers | None = None
     epochs: Epochs | None = None
+    deskew: bool | None = None
+    width: Width | None = None
 
 
 class Screen(Member):
@@ -109,8 +124,14 @@ class Recipe(Section):
     """By default `scale-only` for the published data sets and `frame-1` for anything else."""
     inputs: Literal["unit", "centered"] = "unit"
     """Pixels enter the network as 0..1, or as -1..1."""
+    deskew: bool = False
+    """Shear each image until its ink stands upright."""
+    width: Width | None = None
+    """Stretch or squeeze each digit to this many pixels across."""
+    projection: Projection | None = None
     layers: Layers = ()
     """The hidden layers. The output layer follows from the loss."""
+    svm: Svm | None = None
     biases: bool = True
     init_range: float | None = Field(default=None, gt=0, le=10)
     """Start weights and biases uniform in ± this. By default they are scaled to each layer's width."""
@@ -132,8 +153,13 @@ class Recipe(Section):
             self.preprocessing and (self.loss == "ctc") != (self.preprocessing == "line-1")
         ):
             raise ValueError("the ctc loss, the numbers data set and line-1 preprocessing only work together")
-        if self.loss == "ctc" and (self.screen or any(n.has_dense_layers for n in self.networks())):
-            raise ValueError("a ctc network keeps its columns apart: it takes no dense layer and no screen")
+        if self.loss == "ctc" and (self.screen or any(network.mixes_columns for network in self.networks())):
+            raise ValueError(
+                "a ctc network keeps its columns apart: it takes no dense layer, recurrent layer, screen, "
+                "projection, svm, deskew or width"
+            )
+        if self.svm and self.loss != "cross_entropy":
+            raise ValueError("an svm's features are trained with the cross_entropy loss")
         if self.loss == "ctc" and self.data.label_noise:
             raise ValueError("label_noise is for single digits")
         if self.parent_version and not self.parent:
@@ -144,14 +170,18 @@ class Recipe(Section):
     def has_dense_layers(self) -> bool:
         return any(isinstance(layer, Dense) for layer in self.layers)
 
+    @property
+    def mixes_columns(self) -> bool:
+        flattens = any(isinstance(layer, Dense | Recurrent) for layer in self.layers)
+        return any((flattens, self.projection, self.svm, self.deskew, self.width))
+
     def networks(self) -> list["Recipe"]:
         """One plain recipe for each network to fit: the members, then the screen."""
         parts = [*(self.members or [Member()]), *([self.screen] if self.screen else [])]
         return [
             self.model_copy(
                 update={
-                    "layers": self.layers if part.layers is None else part.layers,
-                    "epochs": part.epochs or self.epochs,
+                    **{key: value for key in Member.model_fields if (value := getattr(part, key)) is not None},
                     "seed": self.seed + 1000 * index,
                     "members": (),
                     "screen": None,
@@ -163,10 +193,14 @@ class Recipe(Section):
     def measure(self, shape: Shape) -> tuple[int, int]:
         """Roughly how many parameters this one network has, and how many values it computes for a sample."""
         parameters, values = 0, prod(shape)
-        for index, layer in enumerate((*self.layers, Dense(units=10))):
+        stages = {"projection": self.projection} | {f"layers.{n} ({at.kind})": at for n, at in enumerate(self.layers)}
+        for name, stage in stages.items():
             try:
-                parameters, shape = parameters + layer.parameters(shape), layer.output(shape)
+                if stage:
+                    parameters, values = parameters + stage.parameters(shape), values + stage.values(shape)
+                    shape = stage.output(shape)
             except ValueError as error:
-                raise ValueError(f"layers.{index} ({layer.kind}): {error}") from None
-            values += prod(shape)
-        return parameters, values
+                raise ValueError(f"{name}: {error}") from None
+        if self.svm and prod(shape) > limits.SVM_FEATURES:
+            raise ValueError(f"svm: the layers give {prod(shape):,} features; the limit is {limits.SVM_FEATURES:,}")
+        return parameters + Dense(units=10).parameters(shape), values + 10

@@ -9,12 +9,18 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from numerant import arrays, limits
 from numerant_training import layer_specs as specs
+from numerant_training.data.samples import Samples
 from numerant_training.layer_specs import Shape
 from numerant_training.network import steps
+from numerant_training.network.alignment import Alignment
+from numerant_training.network.fitted_steps import Projecting, SupportVectors
 from numerant_training.network.graph import Graph
 from numerant_training.network.steps import Mode, Step, Values
-from numerant_training.recipe import Recipe
+from numerant_training.recipe import Recipe, Svm
+
+PROJECTED_SAMPLES = 20_000
 
 
 class Weights(NamedTuple):
@@ -27,6 +33,8 @@ class Weights(NamedTuple):
 class Network:
     def __init__(self, recipe: Recipe, image_shape: Shape, classes: int) -> None:
         self.recipe, self.classes = recipe, classes
+        aligns = recipe.deskew or recipe.width
+        self._alignment = Alignment(image_shape, recipe.deskew, recipe.width) if aligns else None
         self.steps = list(self._build((*image_shape, 1)))
         self._gain, self._offset = (1 / 255, 0.0) if recipe.inputs == "unit" else (2 / 255, -1.0)
 
@@ -47,14 +55,27 @@ class Network:
 
         return Weights([step.learned(initialise) for step in self.steps], [step.fixed() for step in self.steps])
 
-    def apply(self, weights: Weights, pixels: Array, mode: Mode) -> tuple[Array, list[Values]]:
+    def with_projection(self, weights: Weights, train: Samples) -> Weights:
+        if not isinstance(step := self.steps[0], Projecting):
+            return weights
+        inputs = self._inputs_of(0, weights, train.spread(PROJECTED_SAMPLES))
+        return Weights(weights.learned, [step.fit(inputs, self.recipe.seed), *weights.fixed[1:]])
+
+    def with_svm(self, weights: Weights, train: Samples, svm: Svm) -> Weights:
+        step, train = self.steps[-1], train.spread(limits.SVM_SAMPLES)
+        assert isinstance(step, SupportVectors)
+        machine = step.fit(self._inputs_of(-1, weights, train), train.labels, svm.c)
+        return Weights(weights.learned, [*weights.fixed[:-1], machine])
+
+    def apply(self, weights: Weights, pixels: Array, mode: Mode, stop: int | None = None) -> tuple[Array, list[Values]]:
         """Pixels (N, H, W) in 0..255 to logits (N, classes), and the fixed values after this batch.
 
-        A line network gives (N, columns, classes).
+        A line network gives (N, columns, classes). With `stop`, the result is what that step would be given.
         """
-        x = pixels[..., None].astype(jnp.float32) * self._gain + self._offset
+        x = pixels.astype(jnp.float32)
+        x = (self._alignment.apply(x) if self._alignment else x)[..., None] * self._gain + self._offset
         observed = []
-        for index, (step, learned, fixed) in enumerate(zip(self.steps, *weights, strict=True)):
+        for index, (step, learned, fixed) in enumerate(zip(self.steps[:stop], *weights, strict=False)):
             observed.append(step.observe(fixed, x) if mode.batch_statistics else fixed)
             key = None if mode.key is None else jax.random.fold_in(mode.key, index)
             x = step.apply(learned | fixed, x, Mode(key, mode.batch_statistics))
@@ -62,6 +83,8 @@ class Network:
 
     def export(self, weights: Weights, pixels: str, graph: Graph) -> str:
         """The same function as ONNX nodes."""
+        if self._alignment:
+            pixels = self._alignment.export(pixels, graph)
         x = graph.add("Mul", graph.add("Unsqueeze", pixels, [1]), self._gain)
         if self._offset:
             x = graph.add("Add", x, self._offset)
@@ -71,9 +94,16 @@ class Network:
             x = graph.add("Transpose", graph.add("Squeeze", x, [2]), perm=[0, 2, 1])
         return x
 
+    def _inputs_of(self, step: int, weights: Weights, samples: Samples) -> arrays.Array:
+        run = jax.jit(lambda images: self.apply(weights, images, Mode(), step)[0].reshape(len(images), -1))
+        return np.concatenate([run(samples.images[start : start + 250]) for start in range(0, len(samples), 250)])
+
     def _build(self, shape: Shape) -> Iterator[Step]:
         # Dropout is a step even at a share of 0, so that a fine-tune's weights line up with its parent's.
         dropout = steps.Dropout(self.recipe.regularization.dropout)
+        if projection := self.recipe.projection:
+            yield Projecting(shape, projection.components, projection)
+            shape = projection.output(shape)
         for layer in self.recipe.layers:
             yield _step_for(layer, shape)
             shape = layer.output(shape)
@@ -88,7 +118,7 @@ class Network:
         if self.recipe.loss == "ctc":
             yield steps.Convolution(shape, specs.Conv(channels=self.classes, size=(shape[0], 1), padding="valid"))
         else:
-            yield steps.Linear(shape, self.classes)
+            yield (SupportVectors if self.recipe.svm else steps.Linear)(shape, self.classes)
 
 
 def _step_for(layer: specs.Layer, shape: Shape) -> Step:
@@ -97,6 +127,8 @@ def _step_for(layer: specs.Layer, shape: Shape) -> Step:
             return steps.Linear(shape, layer.units)
         case specs.Conv():
             return steps.Convolution(shape, layer)
+        case specs.Recurrent():
+            return steps.Recurrence(shape, layer.units)
         case specs.Pool():
             return steps.Pooling(layer)
         case specs.BatchNorm():

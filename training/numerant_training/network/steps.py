@@ -63,7 +63,7 @@ class Linear(Step):
         if len(self.shape) == 3:
             weights = weights.reshape(*self.shape, -1).transpose(2, 0, 1, 3).reshape(weights.shape)
             x = graph.add("Flatten", x)
-        return graph.add("Gemm", x, weights, values.get("bias", np.zeros(self.units)))
+        return graph.add("Gemm", x, weights, values.get("bias", np.zeros(weights.shape[1])))
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,53 @@ class Convolution(Step):
         return initialise((*pair(self.spec.size), self.shape[-1], self.spec.channels), self.spec.channels)
 
     def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        (tall, wide), stride = pair(self.spec.size), pair(self.spec.stride)
         padding = [(margin, margin) for margin in self.spec.margins]
-        layout = ("NHWC", "HWIO", "NHWC")
-        x = lax.conv_general_dilated(x, values["weights"], pair(self.spec.stride), padding, None, None, layout)
+        # On a CPU, XLA's gradients of thin windows are slower than those of a product with the unfolded image.
+        if (self.shape[-1] == 1 and tall * wide <= 49) or (wide == 1 and tall <= 4):
+            x = jnp.pad(x, [(0, 0), *padding, (0, 0)])
+            rows, columns = x.shape[1] - tall + 1, x.shape[2] - wide + 1
+            taps = [x[:, i : i + rows : stride[0], j : j + columns : stride[1]] for i, j in np.ndindex(tall, wide)]
+            unfolded = jnp.concatenate(taps, axis=-1)
+            x = unfolded.reshape(-1, unfolded.shape[-1]) @ values["weights"].reshape(-1, self.spec.channels)
+            x = x.reshape(*unfolded.shape[:-1], -1)
+        else:
+            x = lax.conv_general_dilated(x, values["weights"], stride, padding, None, None, ("NHWC", "HWIO", "NHWC"))
         return x + jnp.asarray(values.get("bias", 0))
 
     def export(self, values: Values, x: str, graph: Graph) -> str:
         weights, bias = (values["weights"].transpose(3, 2, 0, 1), values.get("bias", np.zeros(self.spec.channels)))
         return graph.add("Conv", x, weights, bias, strides=pair(self.spec.stride), pads=self.spec.margins * 2)
+
+
+@dataclass(frozen=True)
+class Recurrence(Step):
+    """The weights are (a row's values, then the state) by (update gate, reset gate, candidate)."""
+
+    shape: Shape
+    units: int
+
+    def learned(self, initialise: Initialiser) -> Values:
+        return initialise((prod(self.shape[1:]) + self.units, 3 * self.units), 3 * self.units)
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        from_row, from_state = values["weights"][: -self.units], values["weights"][-self.units :]
+
+        def advance(state: Array, row: Array) -> tuple[Array, None]:
+            seen, recalled = jnp.split(row, 3, axis=1), jnp.split(state @ from_state, 3, axis=1)
+            keep, reset = jax.nn.sigmoid(seen[0] + recalled[0]), jax.nn.sigmoid(seen[1] + recalled[1])
+            return keep * state + (1 - keep) * jnp.tanh(seen[2] + reset * recalled[2]), None
+
+        rows = x.reshape(*x.shape[:2], -1).swapaxes(0, 1) @ from_row + values.get("bias", 0)
+        return lax.scan(advance, jnp.zeros((len(x), self.units)), rows)[0]
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        from_row, from_state = np.split(values["weights"].T[None], [-self.units], axis=2)
+        biases = np.zeros((1, 6 * self.units))  # ONNX has a second set, for the state
+        biases[0, : 3 * self.units] = values.get("bias", 0)
+        rows = graph.add("Reshape", graph.add("Transpose", x, perm=[2, 0, 3, 1]), [0, 0, -1])
+        states = graph.add("GRU", rows, from_row, from_state, biases, hidden_size=self.units, linear_before_reset=1)
+        return graph.add("Squeeze", graph.add("Gather", states, self.shape[0] - 1), [0])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,129 @@
+import jax
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.decomposition import PCA
+from sklearn.svm import SVC
+
+from helpers import TINY
+from numerant.errors import TrainingFailed
+from numerant.model import Graph
+from numerant_training import checkpoint, pipeline
+from numerant_training.data import published
+from numerant_training.data.samples import Samples
+from numerant_training.export import export, temperature
+from numerant_training.fit import fit
+from numerant_training.network.alignment import Alignment
+from numerant_training.network.network import Network
+from numerant_training.network.steps import Mode
+from numerant_training.recipe import Recipe
+
+DIGITS = Samples.normalised(*published.bundled_digits(), "digits", "scale-only", 8)
+TRAIN, VALIDATION = DIGITS[:600], DIGITS[600:900]
+CONV = {"kind": "conv", "channels": 6, "stride": 2}
+SWARM = {"kind": "swarm", "learning_rate": 0.3, "particles": 20}
+OPTIONS = {
+    "recurrent": {"layers": [{"kind": "recurrent", "units": 24}]},
+    "recurrent over maps": {"layers": [CONV, {"kind": "recurrent", "units": 24}], "biases": False},
+    "pca": {"projection": {"method": "pca", "components": 20}, "inputs": "centered"},
+    "ica": {"projection": {"method": "ica", "components": 20}, "deskew": True},
+    "width": {"width": 6},
+    "deskew and width": {"deskew": True, "width": 5},
+    "svm": {"layers": [CONV], "svm": {}},
+    "random svm": {"layers": [CONV], "svm": {"features": "random"}},
+    "swarm": {"layers": [], "optimizer": SWARM, "epochs": 150},
+}
+
+
+def fitted(train=TRAIN, options=None, **keys):
+    recipe = Recipe(**{**TINY, "epochs": 15, "optimizer": {"learning_rate": 0.02}, **keys})
+    return fit(Network(recipe, (8, 8), 10), train, VALIDATION, **(options or {}))
+
+
+def exported(result):
+    return Graph(export(result.network.recipe, [result], VALIDATION))
+
+
+@pytest.mark.parametrize("keys", OPTIONS.values(), ids=OPTIONS)
+def test_each_option_learns_and_its_file_computes_the_same(keys):
+    result = fitted(**keys)
+    logits, run = result.validation_logits, exported(result)
+
+    calibrated = softmax(logits / temperature(logits, VALIDATION.labels), axis=1)
+    np.testing.assert_allclose(run(VALIDATION.images), calibrated, atol=1e-3)
+    assert result.kept.validation_accuracy > (0.5 if "optimizer" in keys else 0.8)
+    assert np.isfinite(run(np.zeros((1, 8, 8), np.uint8))).all()
+
+
+def test_deskewing_stands_a_leaning_stroke_upright():
+    leaning, upright = np.zeros((2, 1, 28, 28), np.float32)
+    leaning[0, range(9, 20), range(19, 8, -1)] = upright[0, 9:20, 14] = 255
+
+    np.testing.assert_allclose(Alignment((28, 28), True, None).apply(leaning), upright, atol=2)
+
+
+@pytest.mark.parametrize(("before", "after"), [(20, 14), (10, 14), (3, 5)])
+def test_widths_become_the_same_but_a_stroke_stays_thin(before, after):
+    bar = np.zeros((1, 28, 28), np.float32)
+    bar[0, 4:24, 14 - before // 2 :][:, :before] = 1
+
+    assert Alignment((28, 28), False, 14).apply(bar)[0, 14].sum() == pytest.approx(after, abs=0.5)
+
+
+def test_pca_inputs_are_scikit_learns_and_training_leaves_them_alone():
+    result = fitted(projection={"components": 12})
+
+    seen, _ = result.network.apply(result.weights, VALIDATION.images, Mode(), stop=1)
+
+    train, validation = (part.images.reshape(-1, 64) / 255 for part in (TRAIN, VALIDATION))
+    np.testing.assert_allclose(seen, PCA(12).fit(train).transform(validation), atol=0.02)
+
+
+def test_more_components_than_the_images_have_is_refused():
+    with pytest.raises(TrainingFailed, match=r"only 19 ways.*components"):
+        fitted(TRAIN[:20], projection={"method": "ica", "components": 30})
+
+
+@pytest.mark.parametrize("digits", [range(10), (3, 8)])
+def test_the_exported_svm_answers_as_scikit_learns_does(digits):
+    train = TRAIN[np.isin(TRAIN.labels, digits)]
+    features, unseen = (part.images.reshape(-1, 64) / 255 for part in (train, VALIDATION))
+    theirs = SVC(C=3, gamma=1 / features.var(axis=0).sum()).fit(features, train.labels).predict(unseen)
+
+    ours = exported(fitted(train, layers=[], svm={"c": 3, "features": "random"}))(VALIDATION.images).argmax(axis=1)
+
+    assert (ours == theirs).mean() >= 0.99  # they break a tied vote differently
+
+
+def test_random_features_stay_as_they_began():
+    result = fitted(**OPTIONS["random svm"])
+
+    jax.tree.map(np.testing.assert_array_equal, result.weights.learned, result.network.initial_weights().learned)
+
+
+def test_a_swarm_never_gives_up_its_best_and_resumes_to_the_same_weights(registry):
+    keys = {"layers": [], "optimizer": SWARM}
+    saved = {"checkpoint": checkpoint.Checkpoint(registry.storage, "checkpoints/swarm")}
+
+    fitted(options=saved, epochs=5, **keys)
+    resumed, whole = fitted(options=saved, epochs=12, **keys), fitted(epochs=12, **keys)
+
+    assert (np.diff([epoch.train_loss for epoch in whole.history[1:]]) <= 0).all()
+    jax.tree.map(np.testing.assert_array_equal, resumed.weights, whole.weights)
+
+
+def test_a_member_may_have_its_own_width_and_slant():
+    recipe = Recipe(deskew=True, members=[{}, {"width": 12}, {"deskew": False}])
+
+    assert [(each.deskew, each.width) for each in recipe.networks()] == [(True, None), (True, 12), (False, None)]
+
+
+def test_a_version_with_every_option_can_be_fine_tuned(settings):
+    keys = {**TINY, "deskew": True, "projection": {"components": 20}, "svm": {}}
+    parent = pipeline.train(Recipe(**keys), "classic", settings).card
+    recipe = Recipe(parent="classic", epochs=2)
+
+    child = pipeline.train(recipe, "tuned", settings).card
+
+    assert child.curves.validation_loss[0] == pytest.approx(parent.curves.validation_loss[-1], rel=1e-4)
+    assert child.evaluation.accuracy > 0.9
