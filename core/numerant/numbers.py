@@ -1,13 +1,15 @@
 """From a line model's columns of probabilities to a number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from math import exp
 
 import numpy as np
 
 from numerant.arrays import Array
 
 SYMBOLS = "0123456789.,-?"  # "?" is writing that is no part of a number
+FOREIGN = SYMBOLS.index("?")
 BLANK = len(SYMBOLS)  # CTC's "nothing new in this column"
 
 
@@ -22,8 +24,9 @@ def best_path(columns: Array) -> list[int]:
 
 def runs(alignment: Array) -> list[tuple[int, slice]]:
     """Each symbol of a column-by-column alignment, and the columns that it covers."""
-    edges = [0, *(np.flatnonzero(np.diff(alignment)) + 1).tolist(), len(alignment)]
-    return [(int(alignment[a]), slice(a, b)) for a, b in pairwise(edges) if alignment[a] != BLANK]
+    symbols = alignment.tolist()
+    edges = [0, *(at for at in range(1, len(symbols)) if symbols[at] != symbols[at - 1]), len(symbols)]
+    return [(symbols[a], slice(a, b)) for a, b in pairwise(edges) if symbols[a] != BLANK]
 
 
 def alignment_of_length(columns: Array, digits: int) -> Array:
@@ -48,16 +51,23 @@ def alignment_of_length(columns: Array, digits: int) -> Array:
     return np.array(alignment[::-1])
 
 
-def path_confidence(columns: Array, path: list[int]) -> float:
-    """The probability of `path`, summed over every way of laying it along the columns."""
-    states = np.full(2 * len(path) + 1, BLANK)
-    states[1::2] = path
-    may_skip = (states[2:] != states[:-2]).astype(float)
-    odds = np.zeros(len(states))
-    odds[0] = 1
-    for emitted in columns[:, states].astype(np.float64):
-        arriving = odds.copy()
-        arriving[1:] += odds[:-1]
-        arriving[2:] += odds[:-2] * may_skip
-        odds = arriving * emitted
-    return min(1.0, float(odds[-2:].sum()))
+def path_confidence(columns: Array, path: Sequence[int]) -> float:
+    """The probability of `path`, summed over every way of laying it along the columns.
+
+    CTC's forward pass, a symbol at a time rather than a column at a time, since symbols are fewer.
+    """
+    totals = np.zeros((columns.shape[1], len(columns) + 1))  # [symbol, t]: the log of t columns of it in a row
+    np.log(columns.T + 1e-30, dtype=float).cumsum(axis=1, out=totals[:, 1:])
+
+    def lasting(symbol: int, entered: Array) -> Array:
+        held = np.full(len(entered), -np.inf)
+        held[1:] = totals[symbol, 1:] + np.logaddexp.accumulate(entered - totals[symbol])[:-1]
+        return held
+
+    # By t: the log probability that t columns spell the path so far, and end in a blank, or end in any way.
+    in_blank = in_either = totals[BLANK]
+    for previous, symbol in pairwise([BLANK, *path]):
+        in_symbol = lasting(symbol, in_blank if symbol == previous else in_either)
+        in_blank = lasting(BLANK, in_symbol)
+        in_either = np.logaddexp(in_symbol, in_blank)
+    return min(1.0, exp(in_either[-1]))

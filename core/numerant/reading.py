@@ -7,14 +7,16 @@ import numpy as np
 
 from numerant.answers import DigitInNumber, Reading
 from numerant.arrays import Array, Picture
+from numerant.deciphering import decipher
 from numerant.errors import InvalidInput
 from numerant.model import Model, data_url
 from numerant.normalise.line import HEIGHT, Line, frame_line
-from numerant.numbers import BLANK, SYMBOLS, alignment_of_length, path_confidence, runs, spell
+from numerant.numbers import FOREIGN, spell
 
 DRAFT_SIDE = 400  # a number needs more of a photo's detail than a digit does
 LONGEST = 40
-FOREIGN = SYMBOLS.index("?")
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 def read_number(
@@ -36,24 +38,16 @@ def read_number(
     if line is None:
         return Reading("", 0.0, "blank", [], model.name, model.version)
     seen = data_url(line.ink) if explain else None
-    columns = model.run(line.ink[None])[0]
-    if digits_only:  # a mark that is left out of the text must not count against the confidence
-        columns[:, BLANK] += columns[:, 10:FOREIGN].sum(axis=1)
-        columns[:, 10:FOREIGN] = 0
-
-    found = runs(columns.argmax(axis=1))
-    if not found and path_confidence(columns, []) > 0.5:
+    found = decipher(model.run, line.ink, length, digits_only)
+    path, confidence = found.path, round(found.confidence, 6)
+    if not path and confidence > 0.5:
         return Reading("", 0.0, "blank", [], model.name, model.version, seen)
-    if length and sum(symbol < 10 for symbol, _ in found) != length:
-        found = runs(alignment_of_length(columns, length))
-    path = [symbol for symbol, _ in found]
-    confidence = round(path_confidence(columns, path), 6)
 
-    scale = np.array(size) / picture.shape[::-1]
-    boxes = _boxes(line, [(span.start + span.stop) / 2 / len(columns) for _, span in found])
+    boxes = _boxes(line, [(span.start + span.stop) / 2 / len(found.columns) for span in found.spans])
+    originals = _in_original(boxes, line, np.array(size) / picture.shape[::-1], size)
     digits = [
-        DigitInNumber(symbol, round(float(columns[span, symbol].max()), 6), _in_original(box, line, scale, size))
-        for (symbol, span), box in zip(found, boxes, strict=True)
+        DigitInNumber(symbol, round(max(found.columns[span, symbol].tolist()), 6), box)
+        for symbol, span, box in zip(path, found.spans, originals, strict=True)
         if symbol < 10
     ]
     plain = line.alone and FOREIGN not in path and len(digits) == (length or max(len(digits), 1))
@@ -62,10 +56,10 @@ def read_number(
     return Reading(text, confidence, status, digits, model.name, model.version, seen)
 
 
-def _boxes(line: Line, centres: list[float]) -> list[tuple[int, int, int, int]]:
+def _boxes(line: Line, centres: list[float]) -> list[Box]:
     """Cut the strip where there is least ink between two symbols, and fit a box to each piece."""
     strokes = (line.ink > 110).view(np.uint8)
-    width, ink_down = strokes.shape[1], line.ink.sum(axis=0, dtype=float)
+    width, ink_down = strokes.shape[1], line.ink.sum(axis=0, dtype=float).tolist()
     xs = [centre * width for centre in centres]
     cuts = [0, *(_quietest(ink_down, before, after) for before, after in pairwise(xs)), width]
     boxes = []
@@ -76,16 +70,16 @@ def _boxes(line: Line, centres: list[float]) -> list[tuple[int, int, int, int]]:
     return boxes
 
 
-def _quietest(ink_down: Array, before: float, after: float) -> int:
-    xs = np.arange(int(before), int(after) + 1).clip(max=len(ink_down) - 1)
-    off_middle = np.abs(xs - (before + after) / 2) / (after - before)
-    return int(xs[np.argmin(ink_down[xs] + 2000 * off_middle**2)])
+def _quietest(ink_down: list[float], before: float, after: float) -> int:
+    middle, pull = (before + after) / 2, 2000 / (after - before) ** 2
+    xs = range(int(before), min(int(after) + 1, len(ink_down)))
+    return min(xs, key=lambda x: ink_down[x] + pull * (x - middle) ** 2)
 
 
-def _in_original(box: tuple[int, int, int, int], line: Line, scale: Array, size: tuple[int, int]) -> list[int]:
-    left, top, right, bottom = box
-    corners = np.array([[left, top, 1], [right, top, 1], [left, bottom, 1], [right, bottom, 1]])
-    corners = corners @ line.to_picture.T * scale
-    start = np.floor(corners.min(axis=0)).clip(0, np.array(size) - 1)
-    end = np.ceil(corners.max(axis=0)).clip(start + 1, size)
-    return [int(value) for value in (*start, *end)]
+def _in_original(boxes: list[Box], line: Line, scale: Array, size: tuple[int, int]) -> list[list[int]]:
+    corners = np.reshape(boxes, (-1, 4))[:, [[0, 1], [2, 1], [0, 3], [2, 3]]]
+    corners = (corners @ line.to_picture[:, :2].T + line.to_picture[:, 2]) * scale
+    start = np.floor(corners.min(axis=1)).clip(0, np.array(size) - 1)
+    end = np.ceil(corners.max(axis=1)).clip(start + 1, size)
+    originals: list[list[int]] = np.hstack([start, end]).astype(int).tolist()
+    return originals

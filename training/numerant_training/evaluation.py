@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 
 from numerant.arrays import Array
 from numerant.card import ConfusedPair, CoveragePoint, DigitScores, Evaluation
+from numerant.deciphering import decipher
 from numerant.model import Graph
-from numerant.numbers import best_path, path_confidence, spell
+from numerant.numbers import spell
 from numerant_training.data.samples import Samples
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999)
@@ -35,10 +36,9 @@ class Outcomes:
             inked = samples.images.any(axis=(1, 2))  # the service calls the rest blank, which is no answer
             answers = np.where(inked, odds.argmax(axis=1).astype("U1"), "")
             return cls(samples.labels.astype("U2"), answers, odds.max(axis=1) * inked)
-        lines = run(samples.images)
-        paths = [best_path(line) for line in lines]
-        truths, answers = (np.array([spell(path) for path in each]) for each in (samples.labels, paths))
-        return cls(truths, answers, np.array(list(map(path_confidence, lines, paths))))
+        found = [decipher(run, ink) for ink in samples.images]
+        truths, texts = [spell(label) for label in samples.labels], [spell(each.path) for each in found]
+        return cls(np.array(truths), np.array(texts), np.array([each.confidence for each in found]))
 
     @property
     def right(self) -> Array:

@@ -1,0 +1,56 @@
+"""From a strip of ink to its symbols. Prediction and evaluation share this."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from numerant.arrays import Array, Ink
+from numerant.model import Graph
+from numerant.numbers import BLANK, FOREIGN, alignment_of_length, path_confidence, runs
+
+SURE = 0.97  # a first look that is less sure than this is followed by the others
+OTHER_LOOKS = ((0.8, 0.2), (1.25, -0.2))  # stretch and shear; a misreading seldom survives both
+
+
+@dataclass(frozen=True)
+class Deciphered:
+    path: list[int]
+    confidence: float
+    spans: list[slice]  # of each symbol, in `columns`
+    columns: Array  # of the look that found this path
+
+
+def decipher(run: Graph, ink: Ink, length: int | None = None, digits_only: bool = False) -> Deciphered:
+    """Each look proposes a path, and the one with the highest mean probability over all looks wins."""
+
+    def look(view: Ink) -> Deciphered:
+        columns = run(view[None])[0]
+        if digits_only:  # a mark that is left out of the text must not count against the confidence
+            columns[:, BLANK] += columns[:, 10:FOREIGN].sum(axis=1)
+            columns[:, 10:FOREIGN] = 0
+        found = runs(columns.argmax(axis=1))
+        empty = not found and path_confidence(columns, []) > 0.5
+        if length and not empty and sum(symbol < 10 for symbol, _ in found) != length:
+            found = runs(alignment_of_length(columns, length))
+        path = [symbol for symbol, _ in found]
+        return Deciphered(path, path_confidence(columns, path), [span for _, span in found], columns)
+
+    looks = [look(ink)]
+    if looks[0].confidence >= SURE:
+        return looks[0]
+    looks += [look(_posed(ink, *pose)) for pose in OTHER_LOOKS]
+
+    def agreed(one: Deciphered) -> Deciphered:
+        odds = [each.confidence if each.path == one.path else path_confidence(each.columns, one.path) for each in looks]
+        return Deciphered(one.path, sum(odds) / len(odds), one.spans, one.columns)
+
+    proposals = {tuple(each.path): each for each in reversed(looks)}  # of equals, the first look's
+    return max(map(agreed, proposals.values()), key=lambda each: each.confidence)
+
+
+def _posed(ink: Ink, stretch: float, shear: float) -> Ink:
+    height, width = ink.shape
+    # Never narrower than the narrowest strip, which every line network must accept.
+    wide = 4 * max(6, round(width * stretch / 4))
+    return cv2.warpAffine(ink, np.array([[wide / width, shear, -shear * height / 2], [0, 1, 0]]), (wide, height))
