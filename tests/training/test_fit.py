@@ -1,5 +1,6 @@
 import jax
 import numpy as np
+import onnx
 import pytest
 from scipy.special import expit, softmax
 
@@ -42,6 +43,23 @@ def test_the_exported_file_computes_what_was_trained(loss):
     calibrated = softmax(logits / temperature(logits, VALIDATION.labels), axis=1)
     np.testing.assert_allclose(exported, by_sum if loss == "logistic" else calibrated, atol=1e-4)
     assert result.kept.validation_accuracy > 0.5
+
+
+@pytest.mark.parametrize("screen", [None, {"layers": [{"kind": "conv", "channels": 2}], "epochs": 1}])
+def test_int8_changes_little_and_needs_only_standard_operators(screen):
+    layers = [{"kind": "conv", "channels": 16, "batch_norm": True}, *EVERY_LAYER[1:]]
+
+    def exported(int8):
+        recipe = Recipe(layers=layers, epochs=10, screen=screen, int8=int8, deskew=True)
+        parts = [fit(Network(each, (8, 8), 10), TRAIN, VALIDATION) for each in recipe.networks()]
+        return export(recipe, parts, VALIDATION)
+
+    floats, integers = exported(False), exported(True)
+
+    assert b"QLinearConv" in integers and b"QLinearConv" not in floats
+    assert integers == exported(True)
+    assert [opset.domain for opset in onnx.load_from_string(integers).opset_import] == [""]
+    assert 0 < np.abs(Graph(integers)(VALIDATION.images) - Graph(floats)(VALIDATION.images)).mean() < 0.003
 
 
 def test_a_screen_answers_when_sure_and_leaves_the_rest_to_the_committee():

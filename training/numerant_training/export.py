@@ -10,6 +10,7 @@ from numerant.numbers import best_path, path_confidence
 from numerant_training.data.samples import Samples
 from numerant_training.fit import Fitted, is_right
 from numerant_training.network.graph import Graph
+from numerant_training.quantising import quantised
 from numerant_training.recipe import Recipe
 
 SIGMOID_LOSSES = ("logistic", "squared_error")
@@ -17,14 +18,11 @@ SIGMOID_LOSSES = ("logistic", "squared_error")
 
 def export(recipe: Recipe, networks: Sequence[Fitted], validation: Samples) -> bytes:
     graph = Graph()
-    height, width = validation.images.shape[1:]
     if recipe.screen:
         result = _screened(networks[-1], recipe.screen.sure, networks[:-1], validation, graph)
     else:
         result = _probabilities(networks, "pixels", validation, graph)
-    if recipe.loss == "ctc":
-        return graph.as_model(["N", height, "width"], result, ["N", "columns", networks[0].network.classes])
-    return graph.as_model(["N", height, width], result, ["N", 10])
+    return _as_model(graph, result, networks[0], networks[0].network.classes if recipe.loss == "ctc" else 10)
 
 
 def temperature(logits: Array, labels: Array) -> float:
@@ -43,9 +41,25 @@ def temperature(logits: Array, labels: Array) -> float:
     return float(optimize.minimize_scalar(surprise, bounds=(0.3, 5), options={"xatol": 0.01}).x)
 
 
+def _as_model(graph: Graph, result: str, fitted: Fitted, classes: int) -> bytes:
+    height, width = fitted.typical.shape[1:]
+    if fitted.network.recipe.loss == "ctc":
+        return graph.as_model(["N", height, "width"], result, ["N", "columns", classes])
+    return graph.as_model(["N", height, width], result, ["N", classes])
+
+
+def _logits(fitted: Fitted, pixels: str, graph: Graph) -> str:
+    network = fitted.network
+    if not (network.recipe.int8 and network.convolves):
+        return network.export(fitted.weights, pixels, graph)
+    alone = Graph()  # the quantiser does not look inside the branches of a screened graph
+    model = _as_model(alone, network.export(fitted.weights, "pixels", alone), fitted, network.classes)
+    return graph.include(quantised(model, fitted.typical), pixels)
+
+
 def _probabilities(committee: Sequence[Fitted], pixels: str, validation: Samples, graph: Graph) -> str:
     network = committee[0].network
-    logits = graph.add("Mean", *(fitted.network.export(fitted.weights, pixels, graph) for fitted in committee))
+    logits = graph.add("Mean", *(_logits(fitted, pixels, graph) for fitted in committee))
     if network.recipe.loss in SIGMOID_LOSSES:
         # Each sigmoid over their sum, worked in logarithms so that ten zeros cannot give NaN.
         logits = graph.add("Neg", graph.add("Softplus", graph.add("Neg", logits)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerant.arrays import Array
+from numerant.arrays import Array, Ink
 from numerant.card import Curves
 from numerant.errors import TrainingFailed
 from numerant.numbers import best_path, spell
@@ -19,6 +19,7 @@ from numerant_training.progress import Epoch, curves_of
 from numerant_training.swarm import Swarm
 
 WATCHED_SAMPLES = 2000  # of the training set, measured after each epoch
+TYPICAL_SAMPLES = 500
 CURVE_POINTS = 400
 BLOWN_UP = 100  # times the loss of the untrained network
 OPTIMISERS: dict[str, type[Descent | LineSearch | Swarm]] = {"cg": LineSearch, "lbfgs": LineSearch, "swarm": Swarm}
@@ -31,6 +32,7 @@ class Fitted:
     history: list[Epoch]  # starting with the untrained network, as epoch 0
     kept: Epoch
     validation_logits: Array
+    typical: Ink  # some training images
 
     @property
     def curves(self) -> Curves:
@@ -94,7 +96,9 @@ def fit(
         kept_weights = network.with_svm(kept_weights, train, svm)
         history[kept_epoch] = measure(kept_weights, kept_epoch)
     logits, _ = objective.measure(kept_weights, watched.images, watched.labels)
-    return Fitted(network, kept_weights, history, history[kept_epoch], logits[held_out])
+    return Fitted(
+        network, kept_weights, history, history[kept_epoch], logits[held_out], train.spread(TYPICAL_SAMPLES).images
+    )
 
 
 def is_right(logits: Array, labels: Array) -> Array:

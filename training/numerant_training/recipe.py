@@ -141,6 +141,8 @@ class Recipe(Section):
     optimizer: Optimizer = Optimizer()
     members: tuple[Member, ...] = Field(default=(), max_length=limits.MEMBERS)
     screen: Screen | None = None
+    int8: bool = False
+    """Serve convolutions in 8-bit integers, which is about twice as fast for all but small networks and screens."""
     tolerated_error: float = Field(default=0.001, gt=0, lt=1)
     """The threshold is the lowest at which `ok` answers on real validation digits are wrong this seldom."""
 
@@ -185,6 +187,7 @@ class Recipe(Section):
                     "seed": self.seed + 1000 * index,
                     "members": (),
                     "screen": None,
+                    "int8": self.int8 and not isinstance(part, Screen),
                 }
             )
             for index, part in enumerate(parts)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import compose, helper, numpy_helper
 
 # onnxruntime lags behind the newest opset, so both are pinned.
 OPSET = 18
@@ -25,6 +25,13 @@ class Graph:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._nodes.append(helper.make_node(operator, names, [result], **attributes))
         return result
+
+    def include(self, other: onnx.GraphProto, source: str) -> str:
+        """Append a whole graph of one input and one output, and name its result."""
+        other = compose.add_prefix_graph(other, f"part_{next(self._numbers)}_")
+        self._nodes += [helper.make_node("Identity", [source], [other.input[0].name]), *other.node]
+        self._constants += other.initializer
+        return str(other.output[0].name)
 
     def branch(self) -> "Graph":
         """A graph for one arm of an If, which may use this one's values."""
