@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from numerant import limits
+from numerant import limits, quick_png
 from numerant.arrays import Array, Picture
 from numerant.errors import InvalidImage, TooLarge
 
@@ -63,7 +63,7 @@ def decode(data: bytes, draft_side: int = DRAFT_SIDE) -> tuple[Picture, tuple[in
     width, height = image.size
     try:
         image.draft("L", (draft_side, draft_side))
-        picture = from_pillow(image)
+        picture = from_pillow(quick_png.decoded(image, data))
     except Exception as error:
         raise InvalidImage(f"The {image.format} file is damaged: {error}.") from None
     turned = (picture.shape[1] > picture.shape[0]) != (width > height)
@@ -99,7 +99,7 @@ def over_paper(grey: Array, alpha: Array) -> Picture:
 
 def to_bytes(picture: Picture) -> Picture:
     """As uint8. The scales 0..1 and 0..255 keep their contrast; any other is stretched."""
-    low, high = float(picture.min()), float(picture.max())
+    low, high, _, _ = cv2.minMaxLoc(picture)
     if low >= 0 and 16 < high <= 255:
         return picture if picture.dtype == np.uint8 else cv2.convertScaleAbs(picture)
     if low >= 0 and high <= 1:
