@@ -1,6 +1,7 @@
 """JSON bodies. Pixels go from text to an array without becoming Python numbers on the way."""
 
 import json
+import threading
 from math import prod
 from typing import Any
 
@@ -12,6 +13,17 @@ from numerant.arrays import Array
 from numerant.errors import InvalidInput, TooLarge
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
+KEPT_PARSER_BYTES = limits.MEGABYTE  # a parser never gives back the memory of its largest document
+
+
+class _Kept(threading.local):
+    """A parser for each thread, since making one costs as much as parsing a digit does."""
+
+    def __init__(self) -> None:
+        self.parser = simdjson.Parser()
+
+
+_kept = _Kept()
 
 
 def parse_plain(body: bytes) -> Any:
@@ -41,8 +53,8 @@ def parse_with_pixels(body: bytes) -> dict[str, Any]:
     if len(body) > limits.ARRAY_VALUES and body.count(b",") + body.count(b"[") // 2 > 1.2 * limits.ARRAY_VALUES:
         raise TooLarge(f"The body holds more than {limits.ARRAY_VALUES:,} values, which is the limit.")
     try:
-        document: Any = simdjson.Parser().parse(body)
-    except (ValueError, RuntimeError):
+        document: Any = (_kept.parser if len(body) <= KEPT_PARSER_BYTES else simdjson.Parser()).parse(body)
+    except (ValueError, RuntimeError):  # also when a traceback still holds the parser's last document
         document = parse_plain(body)
     if isinstance(document, simdjson.Array | list):
         return {"pixels": _regular(document, body)}

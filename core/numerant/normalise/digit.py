@@ -50,7 +50,7 @@ def frame_digit(picture: Picture, may_zoom: bool = True) -> Ink | None:
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     # The centre of mass of a lopsided shape must not push part of it out of the frame.
     middle = np.array([left + (width - 1) / 2, top + (height - 1) / 2])
-    centre = middle + np.clip(centre - middle, -0.15 * size, 0.15 * size)
+    centre = middle + (centre - middle).clip(-0.15 * size, 0.15 * size)
     return _frame(cv2.convertScaleAbs(shown, alpha=255 / darkest), centre, size)
 
 
@@ -84,9 +84,9 @@ def _strokes(writing: Ink, floor: float) -> Array | None:
 
 def _choose_digit(writing: Ink, marks: Array) -> Array:
     """A mask of the weightiest mark and those that belong with it: its loose strokes, or a second digit."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
-    if count == 2:
+    if cv2.connectedComponents(marks)[0] == 2:  # the usual case, at a third of the cost of the statistics
         return marks
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
     inked = marks > 0
     pull = writing[inked] * centre_weights(marks.shape)[inked].astype(np.float32)
     mass = np.bincount(labels[inked], pull, count)
@@ -112,8 +112,8 @@ def _frame(shown: Ink, centre: Array, size: int) -> Ink:
     """Resample at a multiple of the frame's size and average down, so that thin strokes survive."""
     detail = min(4, -(-size // DIGIT_SIZE) + 1)
     zoom = detail * DIGIT_SIZE / size
-    shift = (SIDE / 2 + 0.5) * detail - 0.5 - zoom * centre
-    large = cv2.warpAffine(shown, np.column_stack([zoom * np.eye(2), shift]), (SIDE * detail, SIDE * detail))
+    x, y = (SIDE / 2 + 0.5) * detail - 0.5 - zoom * centre
+    large = cv2.warpAffine(shown, np.array([[zoom, 0, x], [0, zoom, y]]), (SIDE * detail, SIDE * detail))
     small = cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     if detail > 2 and np.count_nonzero(small > 170) < 12:  # a fine pen
         small = cv2.resize(cv2.dilate(large, square(detail - 1)), (SIDE, SIDE), interpolation=cv2.INTER_AREA)

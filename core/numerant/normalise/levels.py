@@ -16,6 +16,8 @@ def stretch(picture: Picture) -> Ink:
     """Map the darkest and lightest values to 0 and 255, so that the outer columns are low."""
     low, high, _, _ = cv2.minMaxLoc(picture)
     paper = low if cv2.mean(picture, _outer_columns(picture.shape))[0] <= (low + high) / 2 else high
+    if (paper, high) == (0, 255) and picture.dtype == np.uint8:
+        return picture
     gain = 255 / ((high - low) or 1)
     return cv2.convertScaleAbs(picture, None, gain, -paper * gain)
 

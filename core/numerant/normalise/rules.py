@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from numerant.arrays import Array, Ink
 from numerant.normalise.levels import square
@@ -72,4 +71,4 @@ def _rises(most: int) -> Array:
 def _windows(rows: Array, pad: int, fill: int) -> Array:
     """A view in which [i, pad + shift] is row i moved by `shift`."""
     padded = cv2.copyMakeBorder(rows, 0, 0, pad, pad, cv2.BORDER_CONSTANT, value=(fill,))
-    return as_strided(padded, (len(rows), 2 * pad + 1, rows.shape[1]), (padded.strides[0], 1, 1))
+    return np.ndarray((len(rows), 2 * pad + 1, rows.shape[1]), np.uint8, padded, 0, (padded.strides[0], 1, 1))

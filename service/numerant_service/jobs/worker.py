@@ -143,10 +143,11 @@ def _launch(db: Database, identity: str) -> None:
             "executor_id": identity,
             "serializer": DBOSPortableJSONSerializer(),
             "log_level": "WARNING",
+            "scheduler_polling_interval_sec": 3600,  # there are no schedules to find
         }
     )
     DBOS.launch()
-    DBOS.register_queue(database.QUEUE, worker_concurrency=1, polling_interval_sec=0.5)
+    DBOS.register_queue(database.QUEUE, worker_concurrency=1)
 
 
 def _adopt_orphans(db: Database) -> None:
