@@ -63,5 +63,5 @@ class Classifier:
     def _model(self, default: str) -> Model:
         name, version = self._name or default, self._version
         if name not in self._loaded:
-            self._loaded[name] = self._registry.load(name, version) if version else self._registry.load_last_good(name)
+            self._loaded[name] = self._registry.load_for_serving(name, version)
         return self._loaded[name]

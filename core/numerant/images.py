@@ -59,7 +59,10 @@ def open_image(data: bytes) -> Image.Image:
 
 def decode(data: bytes, draft_side: int = DRAFT_SIDE) -> tuple[Picture, tuple[int, int]]:
     """A file as an upright picture, and the (width, height) that it has at full size."""
-    image = open_image(data)
+    return decode_opened(open_image(data), data, draft_side)
+
+
+def decode_opened(image: Image.Image, data: bytes, draft_side: int) -> tuple[Picture, tuple[int, int]]:
     width, height = image.size
     try:
         image.draft("L", (draft_side, draft_side))

@@ -78,8 +78,10 @@ class Registry:
         files = {filename: self.file(card, filename) for filename in card.files}
         return Model(card, files["model.onnx"])
 
-    def load_last_good(self, name: str) -> Model:
-        """The live version or, if that is damaged, the latest sound one that was live before it."""
+    def load_for_serving(self, name: str, version: str | None = None) -> Model:
+        """As `load`, but a damaged live version gives way to the latest sound one that was live before it."""
+        if version:
+            return self.load(name, version)
         try:
             return self.load(name)
         except (CorruptVersion, NotFound):

@@ -14,24 +14,47 @@ Result = TypeVar("Result")
 MOST_WAITING = 2048
 
 
+class _Room:
+    def __init__(self, name: str, places: int) -> None:
+        self._name, self._free = name, places
+
+    def __enter__(self) -> None:
+        if not self._free:
+            raise Overloaded(f"The queue for {self._name} is full. Try again in a moment.")
+        self._free -= 1
+
+    def __exit__(self, *failure: object) -> None:
+        self._free += 1
+
+
 class Lane:
     """Threads for work that must stay off the event loop."""
 
     def __init__(self, name: str, threads: int, capacity: int) -> None:
-        self._name, self._room = name, capacity
+        self._room = _Room(name, capacity)
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
 
     async def run(self, work: Callable[[], Result]) -> Result:
-        if not self._room:
-            raise Overloaded(f"The queue for {self._name} is full. Try again in a moment.")
-        self._room -= 1
-        try:
+        with self._room:
             return await asyncio.get_running_loop().run_in_executor(self._pool, work)
-        finally:
-            self._room += 1
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Turns:
+    """For work of about a millisecond, which handing to a thread would make a fifth slower.
+
+    It runs on the event loop, one piece to a turn, so that other requests are answered in between.
+    """
+
+    def __init__(self, name: str, capacity: int) -> None:
+        self._room, self._turn = _Room(name, capacity), asyncio.Lock()
+
+    async def wait(self) -> None:
+        with self._room:
+            async with self._turn:
+                await asyncio.sleep(0)
 
 
 class Batcher:

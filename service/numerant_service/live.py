@@ -31,7 +31,7 @@ class LiveModels:
             return live
         with self._loading:
             if not (model := self._loaded.get((name, version))):
-                model = self._registry.load(name, version) if version else self._registry.load_last_good(name)
+                model = self._registry.load_for_serving(name, version)
                 self._loaded[name, version] = model
                 _return_freed_memory()
                 for choice in [each for each in self._loaded if each not in self._defaults][:-MOST_ON_DEMAND]:

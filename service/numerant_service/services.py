@@ -11,7 +11,7 @@ from numerant.predict import default_model
 from numerant.registry import Registry
 from numerant.settings import Settings
 from numerant.storage import Storage
-from numerant_service.lanes import Batcher, Lane
+from numerant_service.lanes import Batcher, Lane, Turns
 from numerant_service.listing import Listing
 from numerant_service.live import LiveModels
 from numerant_training.data.store import DatasetStore
@@ -29,6 +29,7 @@ class Services:
         self.models = LiveModels(self.registry, self.defaults)
         self.listing = Listing(self.registry)
         self.batcher = Batcher()
+        self.small_files = Turns("small images", capacity=256)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         threads = min(4, cores)  # more threads than cores only fight over the interpreter lock
         self.images = Lane("images", threads, capacity=256)

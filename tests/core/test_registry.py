@@ -64,9 +64,9 @@ def test_a_damaged_version_is_refused_and_the_last_good_one_loads(home, registry
 
     with pytest.raises(CorruptVersion):
         registry.promote("mine", versions[2])
-    assert registry.load_last_good("mine").version == versions[0]
+    assert registry.load_for_serving("mine").version == versions[0]
     registry.promote("mine", versions[3])
-    assert registry.load_last_good("mine").version == versions[3]
+    assert registry.load_for_serving("mine").version == versions[3]
 
 
 def test_a_publish_that_was_cut_short_is_invisible(home, registry, versions):

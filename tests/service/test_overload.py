@@ -8,7 +8,7 @@ import socket
 import httpx
 import numpy as np
 
-from helpers import Server, encoded
+from helpers import Server, encoded, on_paper
 
 
 def exchange(server, request):
@@ -62,24 +62,37 @@ def test_past_capacity_the_excess_is_refused_and_single_requests_go_on(server, t
     assert {(each.status_code, each.headers.get("retry-after")) for each in responses} == {(200, None), (503, "1")}
 
 
-def test_requests_that_arrive_together_share_a_call_and_a_bad_one_fails_alone(home, ten):
-    bodies = [*(image.tobytes() for image in ten), b"bad"] * 3
-    with Server(home, "--no-worker") as server:
-        connections = [http.client.HTTPConnection("127.0.0.1", server.port) for _ in bodies]
-        for connection in connections:
-            connection.request("GET", "/healthz")
-            connection.getresponse().read()
-        server.process.send_signal(signal.SIGSTOP)
-        for connection, body in zip(connections, bodies, strict=True):
-            connection.request("POST", "/predict", body)
-        server.process.send_signal(signal.SIGCONT)
-        replies = [json.load(connection.getresponse()) for connection in connections]
-        for connection in connections:
-            connection.close()
+def all_at_once(server, bodies):
+    """The replies to requests that were all waiting when the server woke."""
+    connections = [http.client.HTTPConnection("127.0.0.1", server.port) for _ in bodies]
+    for connection in connections:
+        connection.request("GET", "/healthz")
+        connection.getresponse().read()
+    server.process.send_signal(signal.SIGSTOP)
+    for connection, body in zip(connections, bodies, strict=True):
+        connection.request("POST", "/predict", body)
+    server.process.send_signal(signal.SIGCONT)
+    replies = [json.load(connection.getresponse()) for connection in connections]
+    for connection in connections:
+        connection.close()
+    return [reply.get("digit", reply["status"]) for reply in replies]
 
-        assert [reply.get("digit", reply["status"]) for reply in replies] == [*range(10), 422] * 3
+
+def test_requests_that_arrive_together_share_a_call_and_a_bad_one_fails_alone(home, ten):
+    with Server(home, "--no-worker") as server:
+        assert all_at_once(server, [*(image.tobytes() for image in ten), b"bad"] * 3) == [*range(10), 422] * 3
         calls = re.search(r"numerant_batch_size_count (\S+)", server.get("/metrics/prometheus").text)[1]
         assert float(calls) < 15
+
+
+def test_small_files_take_turns_and_the_excess_is_refused(home, ten):
+    file = encoded(on_paper(ten[3]))
+    with Server(home, "--no-worker") as server:
+        *files, array = all_at_once(server, [file] * 400 + [ten[1].tobytes()])
+
+        assert (set(files), array) == ({3, 503}, 1)
+        assert files.count(3) >= 256
+        assert all_at_once(server, [file] * 10) == [3] * 10
 
 
 def test_the_largest_allowed_requests_fit_under_a_memory_cap(home):

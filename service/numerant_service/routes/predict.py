@@ -9,8 +9,9 @@ from urllib.parse import parse_qsl
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from numerant import predict, reading
+from numerant import images, predict, reading
 from numerant.answers import Answer, Batch, Prediction, Reading
+from numerant.arrays import Picture
 from numerant.errors import InvalidInput
 from numerant_service import bodies, telemetry
 from numerant_service.gateway import Endpoint
@@ -19,7 +20,8 @@ from numerant_service.problems import invalid_request
 from numerant_service.services import Services
 
 LARGE_BYTES = 300 * 1024  # a file above this queues apart, so that photos do not hold up canvases
-SMALL_PIXELS = 128 * 128
+SMALL_PIXELS = 128 * 128  # of an array
+SMALL_SIDE = 1024  # of a file
 
 encode = msgspec.json.Encoder().encode
 
@@ -59,18 +61,22 @@ class Predictions:
         """
         services, options = self._services, parse_options(Options, query)
         content = _content(body, content_type) if len(body) <= bodies.SMALL_BYTES else None
-        if content is None or isinstance(content, bytes) or content.size > SMALL_PIXELS:
+        if isinstance(content, bytes):
+            picture = small[0] if (small := await self._decode_if_small(content, images.DRAFT_SIDE)) else None
+        else:
+            picture = content if content is not None and content.size <= SMALL_PIXELS else None
+        if picture is None:
 
             def answer() -> Prediction:
-                picture, _ = bodies.decoded(_content(body, content_type) if content is None else content)
-                model = services.model_for(picture.shape, options.model, options.version)
-                return predict.predict_one(model, picture, options.threshold, options.explain)
+                large, _ = bodies.decoded(_content(body, content_type) if content is None else content)
+                model = services.model_for(large.shape, options.model, options.version)
+                return predict.predict_one(model, large, options.threshold, options.explain)
 
             prediction = await self._lane_for(body).run(answer)
         else:
-            name = options.model or predict.default_model(services.settings, content.shape)
+            name = options.model or predict.default_model(services.settings, picture.shape)
             model = await services.models.fetch(name, options.version)
-            ink = model.see(content)
+            ink = model.see(picture)
             scores = await services.batcher.score(model, ink)
             prediction = model.prediction(scores, options.threshold, ink if options.explain else None)
         telemetry.answers(prediction.model, prediction.digit, prediction.status).inc()
@@ -93,17 +99,28 @@ class Predictions:
         a comma or a minus is kept as written. Letters or a second line make the answer `uncertain`.
         """
         services, options = self._services, parse_options(ReadOptions, query)
+        model = await services.models.fetch(options.model or services.settings.numbers_model, options.version)
 
-        def answer() -> Reading:
-            return reading.read_number(
-                services.models.get(options.model or services.settings.numbers_model, options.version),
-                *bodies.decoded(_content(body, content_type), reading.DRAFT_SIDE),
-                **options.model_dump(exclude={"model", "version"}),
+        def read(picture: Picture, size: tuple[int, int]) -> Reading:
+            return reading.read_number(model, picture, size, **options.model_dump(exclude={"model", "version"}))
+
+        content = _content(body, content_type) if len(body) <= bodies.SMALL_BYTES else None
+        if isinstance(content, bytes) and (small := await self._decode_if_small(content, reading.DRAFT_SIDE)):
+            result = read(*small)
+        else:
+            result = await self._lane_for(body).run(
+                lambda: read(*bodies.decoded(_content(body, content_type), reading.DRAFT_SIDE))
             )
-
-        result = await self._lane_for(body).run(answer)
         telemetry.answers(result.model, None, result.status).inc()
         return encode(result)
+
+    async def _decode_if_small(self, file: bytes, draft_side: int) -> tuple[Picture, tuple[int, int]] | None:
+        image = images.open_image(file)
+        # Few bytes can be much work: in other formats, in a large empty picture, or in a JPEG of endless scans.
+        if image.format not in ("PNG", "JPEG") or max(image.size) > SMALL_SIDE or "progressive" in image.info:
+            return None
+        await self._services.small_files.wait()
+        return images.decode_opened(image, file, draft_side)
 
     def _lane_for(self, body: bytes) -> Lane:
         return self._services.photos if len(body) > LARGE_BYTES else self._services.images
