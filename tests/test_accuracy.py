@@ -17,7 +17,7 @@ MOST_ERRORS = {
     "swiss": 15,
     "usps-test": 35,
     "dida": 35,
-    "cheque-amounts": 146,
+    "cheque-amounts": 92,
 }
 
 
@@ -44,6 +44,12 @@ def test_ok_is_common_and_seldom_wrong(counts):
 
     assert sure >= 0.95 * images
     assert wrong <= 0.002 * sure
+
+
+def test_five_digit_numbers_are_read_whole(client):
+    numbers, errors, _, _ = sum(accuracy.composed(client, layout) for layout in ("spaced", "touching", "boxed"))
+
+    assert errors <= 0.04 * numbers
 
 
 def test_what_is_not_one_digit_is_seldom_ok(client):

@@ -156,3 +156,13 @@ def test_a_line_model_trains_and_publishes_on_the_same_loop(settings, registry):
 
     assert card.curves.validation_loss[1] < card.curves.validation_loss[0]
     assert registry.load("lines").run(np.zeros((1, 32, 400), np.uint8)).shape == (1, 100, 15)
+
+
+def test_a_line_model_is_fine_tuned_from_its_own_weights(settings, registry):
+    data_file("train")
+    _, recipe = cookbook.find("numbers-finish", {"epochs": 1, "data.scenes": 100})
+
+    card = pipeline.train(recipe, "lines", settings, promote="never").card
+
+    assert card.parent == f"numbers/{registry.card('numbers').version}"
+    assert card.curves.validation_accuracy[0] > 0.6

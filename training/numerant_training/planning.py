@@ -27,7 +27,7 @@ def plan(recipe: Recipe, registry: Registry, store: DatasetStore) -> Plan:
         recipe = _inherit(recipe, parent)
         if recipe.dataset in ("digits", "optdigits", "mnist", "handwriting") and parent.side != shape[0]:
             raise InvalidRecipe(f"{parent.model!r} reads {parent.side}x{parent.side}, unlike {recipe.dataset!r}.")
-        shape = (parent.side, parent.side)
+        shape = shape if parent.reads_numbers else (parent.side, parent.side)
     if recipe.dataset == "numbers" and not recipe.data.scenes:
         raise InvalidRecipe("The numbers data set is all synthesised: set data.scenes.")
     if recipe.data.scenes * shape[0] * shape[1] > limits.SCENE_PIXELS:
@@ -37,8 +37,8 @@ def plan(recipe: Recipe, registry: Registry, store: DatasetStore) -> Plan:
 
 
 def _inherit(recipe: Recipe, parent: Card) -> Recipe:
-    if parent.reads_numbers:
-        raise InvalidRecipe(f"{parent.model!r} reads whole numbers; only models of single digits can be fine-tuned.")
+    if parent.reads_numbers and recipe.dataset != "numbers":
+        raise InvalidRecipe(f"{parent.model!r} reads whole numbers; it can be fine-tuned only on the numbers data set.")
     theirs = Recipe().model_dump(mode="json") | parent.recipe  # a card lacks the keys that are newer than it
     keys = {key: theirs[key] for key in INHERITED}
     keys["members"] = [{**member, "epochs": None} for member in keys["members"]]

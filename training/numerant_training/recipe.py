@@ -29,6 +29,8 @@ class Data(Section):
     """The share of training labels to replace at random, which gives a network something to overfit."""
     scenes: int = Field(default=0, ge=0, le=limits.SCENES)
     """How many scenes to synthesise, for the data sets that are made of them."""
+    careful: float = Field(default=0, ge=0, le=1)
+    """The share of synthesised numbers outside boxes that are written digit by digit, with no haste."""
     repeats: int = Field(default=1, ge=1, le=50)
     """How often an epoch shows each real sample, as long as synthetic or rehearsed ones outnumber them."""
     split_seed: Seed = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -87,14 +88,14 @@ def numbers(data: Data, settings: Settings) -> Dataset:
     train, validation = _sources(data, settings)
     images, labels = published.mnist("test", settings)
     test = Sources([Collection("mnist", list(images), labels, np.zeros(len(labels)))], [])
-    held_out = min(data.scenes, VALIDATION_SCENES)
+    held_out, make = min(data.scenes, VALIDATION_SCENES), partial(_framed_number, careful_share=data.careful)
     return Dataset(
-        train=synthesise(_framed_number, train, data.scenes, 0, "numbers"),
+        train=synthesise(make, train, data.scenes, 0, "numbers"),
         validation=Samples.join(
-            synthesise(_framed_number, validation, held_out, 1, "numbers"),
-            synthesise(_framed_number, validation.mnist_only(), held_out // 5, 2, "mnist-numbers"),
+            synthesise(make, validation, held_out, 1, "numbers"),
+            synthesise(make, validation.mnist_only(), held_out // 5, 2, "mnist-numbers"),
         ),
-        test=synthesise(_framed_number, test, held_out, 3, "mnist-numbers"),
+        test=synthesise(make, test, held_out, 3, "mnist-numbers"),
         test_name="numbers synthesised from MNIST's test set and drawn digits",
         preprocessing="line-1",
         credits=[published.MNIST_CREDIT, *collected.CREDITS],
@@ -140,9 +141,9 @@ def _framed_scene(writers: Writers, rng: np.random.Generator) -> tuple[Ink | Non
     return normalise(picture, "frame-1", 28), label
 
 
-def _framed_number(writers: Writers, rng: np.random.Generator) -> tuple[Ink | None, Array]:
+def _framed_number(writers: Writers, rng: np.random.Generator, careful_share: float) -> tuple[Ink | None, Array]:
     """Padded to one width, so that the fit loop sees batches of one shape."""
-    picture, text = number_scene(writers, rng)
+    picture, text = number_scene(writers, rng, careful_share)
     label = np.array([SYMBOLS.index(symbol) for symbol in text] + [BLANK] * (LONGEST_TEXT - len(text)))
     line = frame_line(picture)
     if line is None or not line.alone or line.ink.shape[1] > 1.2 * LINE_WIDTH:

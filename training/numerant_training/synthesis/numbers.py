@@ -17,21 +17,25 @@ CLOSINGS = {".": 0.28, "-": 0.18, ".-": 0.2, "._": 0.05, "=": 0.14, ",": 0.07, "
 CURSIVE_SHARE = 0.55
 
 
-def number_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, str]:
-    """A picture, and its text in the symbols of `numerant.numbers`."""
+def number_scene(writers: Writers, rng: np.random.Generator, careful_share: float = 0) -> tuple[Picture, str]:
+    """A picture, and its text in the symbols of `numerant.numbers`.
+
+    A careful number is written digit by digit, as in boxes. The others have the habits of sums on cheques.
+    """
     setting = str(rng.choice(list(SETTINGS), p=list(SETTINGS.values())))
     in_cells = setting in ("boxes", "comb")
-    size, text = rng.uniform(24, 42), _text(rng, in_cells)
-    heights, hand = _heights(text, in_cells, rng), writers.pick(rng)
+    careful = in_cells or (careful_share > 0 and rng.random() < careful_share)
+    size, text = rng.uniform(24, 42), _text(rng, in_cells, careful)
+    heights, hand = _heights(text, careful, rng), writers.pick(rng)
     pen = Pen.pick(rng, finest=2.2, widest=7.5)
-    if not in_cells and rng.random() < 0.5:  # a quick hand: wide or narrow, and often leaning
+    if not careful and rng.random() < 0.5:  # a quick hand: wide or narrow, and often leaning
         pen = Pen(pen.width, False, pen.nib, rng.normal(0.15, 0.25), float(np.exp(rng.normal(0.1, 0.25))))
     marks = (_mark(symbol, hand, writers, pen, size, share, rng) for symbol, share in zip(text, heights, strict=True))
 
     if in_cells:
         page, printed = _in_cells(list(marks), size, setting == "comb", rng)
     else:
-        cursive = "?" not in text and rng.random() < CURSIVE_SHARE
+        cursive = not careful and "?" not in text and rng.random() < CURSIVE_SHARE
         page = write_cursive(text, heights, size, rng) if cursive else _in_a_row(list(marks), size, pen.slant, rng)
         if rng.random() < 0.012:  # two lines that touch
             page = crop(page)
@@ -50,10 +54,10 @@ def number_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, s
     return picture, text
 
 
-def _text(rng: np.random.Generator, in_cells: bool) -> str:
+def _text(rng: np.random.Generator, in_cells: bool, careful: bool) -> str:
     count = int(rng.choice(np.arange(1, 9), p=[0.04, 0.04, 0.08, 0.2, 0.27, 0.21, 0.11, 0.05]))
     symbols = [str(digit) for digit in rng.integers(10, size=min(count, 5) if in_cells else count)]
-    if not in_cells and rng.random() < 0.5:  # Benford's law: sums and readings mostly start low, and not with 0
+    if not careful and rng.random() < 0.5:  # Benford's law: sums and readings mostly start low, and not with 0
         symbols[0] = str(int(10 ** rng.random()))
     if rng.random() < 0.22:  # round sums, and runs of one digit
         run = int(rng.integers(2, 5))
@@ -62,23 +66,23 @@ def _text(rng: np.random.Generator, in_cells: bool) -> str:
         symbols[1:3] = [symbols[0]] * 2
     if rng.random() < 0.06:
         symbols[rng.integers(len(symbols))] = "?"
-    if len(symbols) > 1 and rng.random() < (0.08 if in_cells else 0.4):
+    if len(symbols) > 1 and rng.random() < (0.08 if careful else 0.4):
         symbols.insert(-min(len(symbols) - 1, rng.choice([1, 2, 3, 3])), rng.choice([".", ".", ","]))
     if rng.random() < (0.35 if in_cells else 0.06):
         symbols.insert(int(rng.choice([0, len(symbols), int(rng.integers(len(symbols)))])), " ")
     if rng.random() < 0.07:
         symbols.insert(0, "-")
-    if not in_cells and rng.random() < 0.22:  # how a sum on a cheque is closed
+    if not careful and rng.random() < 0.22:  # how a sum on a cheque is closed
         symbols.append(rng.choice(list(CLOSINGS), p=list(CLOSINGS.values())))
     return "".join(symbols)
 
 
-def _heights(text: str, in_cells: bool, rng: np.random.Generator) -> Array:
+def _heights(text: str, careful: bool, rng: np.random.Generator) -> Array:
     """Of each symbol, as a share of the usual height."""
     heights = np.exp(rng.normal(0, 0.11, len(text)))
     if rng.random() < 0.35:  # many write the zeros of a sum small
         heights[[symbol == "0" for symbol in text]] *= rng.uniform(0.45, 0.9)
-    if not in_cells and rng.random() < 0.3:  # or begin large and tail off
+    if not careful and rng.random() < 0.3:  # or begin large and tail off
         heights *= np.linspace(rng.uniform(1, 1.15), rng.uniform(0.7, 1), len(text))
         heights[0] *= rng.uniform(1, 1.4)
     return heights
