@@ -8,7 +8,7 @@ from numerant_training import cookbook, experiments
 
 SEEDS = 5
 UNITS = {"kind": "dense", "units": 28, "activation": "sigmoid"}
-SWARM = {"kind": "swarm", "learning_rate": 0.05}
+SWARM = {"kind": "swarm", "learning_rate": 0.1}  # the best of 0.02, 0.1 and 0.4 on validation data
 CHANGES = {
     "None": {},
     "No shuffling": {"optimizer.shuffle": False},
@@ -20,15 +20,14 @@ CHANGES = {
     "PCA inputs": {"projection": {"method": "pca"}},
     "ICA inputs": {"projection": {"method": "ica"}},
     "Deskewed inputs": {"deskew": True},
-    "A swarm": {"optimizer": SWARM, "epochs": 200},
-    "A swarm, on PCA inputs": {"optimizer": SWARM, "epochs": 200, "projection": {"method": "pca"}},
+    "A swarm": {"optimizer": SWARM, "epochs": 60},
+    "A swarm, on PCA inputs": {"optimizer": SWARM, "epochs": 60, "projection": {"method": "pca"}},
 }
 
 
 def run(home: Path) -> None:
-    rig.table("Change", "Test accuracy, %", "Seconds")
+    rig.table("Change", "Test accuracy, %")
     for title, change in CHANGES.items():
         recipe = cookbook.build({"base": "sigmoid28-batches", **change})
         [results] = experiments.compare([recipe], SEEDS, Settings(home=home), lambda done: None)
-        accuracy = f"{100 * results.mean('test'):.1f} ± {100 * results.margin('test'):.1f}"
-        rig.row(title, accuracy, f"{results.mean('seconds'):.0f}")
+        rig.row(title, f"{100 * results.mean('test'):.1f} ± {100 * results.margin('test'):.1f}")
