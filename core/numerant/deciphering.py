@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from numerant.arrays import Array, Ink
 from numerant.model import Graph
@@ -11,6 +12,7 @@ from numerant.numbers import BLANK, FOREIGN, alignment_of_length, path_confidenc
 
 SURE = 0.97  # a first look that is less sure than this is followed by the others
 OTHER_LOOKS = ((0.8, 0.2), (1.25, -0.2))  # stretch and shear; a misreading seldom survives both
+SYMBOL_COLUMNS = 6  # about as wide as a digit is tall
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,7 @@ def decipher(run: Graph, ink: Ink, length: int | None = None, digits_only: bool 
             columns[:, BLANK] += columns[:, 10:FOREIGN].sum(axis=1)
             columns[:, 10:FOREIGN] = 0
         found = runs(columns.argmax(axis=1))
-        empty = not found and path_confidence(columns, []) > 0.5
-        if length and not empty and sum(symbol < 10 for symbol, _ in found) != length:
+        if length and (found or not is_empty(columns)) and sum(symbol < 10 for symbol, _ in found) != length:
             found = runs(alignment_of_length(columns, length))
         path = [symbol for symbol, _ in found]
         return Deciphered(path, path_confidence(columns, path), [span for _, span in found], columns)
@@ -47,6 +48,12 @@ def decipher(run: Graph, ink: Ink, length: int | None = None, digits_only: bool 
 
     proposals = {tuple(each.path): each for each in reversed(looks)}  # of equals, the first look's
     return max(map(agreed, proposals.values()), key=lambda each: each.confidence)
+
+
+def is_empty(columns: Array) -> bool:
+    """Whether each place is likelier bare than not. Over a whole row of boxes, small doubts would add up."""
+    places = sliding_window_view(columns[:, BLANK], min(SYMBOL_COLUMNS, len(columns)))
+    return bool(places.prod(axis=1).min() > 0.5)
 
 
 def _posed(ink: Ink, stretch: float, shear: float) -> Ink:

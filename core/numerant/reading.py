@@ -7,7 +7,7 @@ import numpy as np
 
 from numerant.answers import DigitInNumber, Reading
 from numerant.arrays import Array, Picture
-from numerant.deciphering import decipher
+from numerant.deciphering import decipher, is_empty
 from numerant.errors import InvalidInput
 from numerant.model import Model, data_url
 from numerant.normalise.line import HEIGHT, Line, frame_line
@@ -40,7 +40,7 @@ def read_number(
     seen = data_url(line.ink) if explain else None
     found = decipher(model.run, line.ink, length, digits_only)
     path, confidence = found.path, round(found.confidence, 6)
-    if not path and confidence > 0.5:
+    if not path and is_empty(found.columns):
         return Reading("", 0.0, "blank", [], model.name, model.version, seen)
 
     boxes = _boxes(line, [(span.start + span.stop) / 2 / len(found.columns) for span in found.spans])

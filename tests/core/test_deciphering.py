@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from numerant.deciphering import decipher
+from numerant.deciphering import decipher, is_empty
 from numerant.numbers import BLANK
 
 STRIP = np.zeros((32, 80), np.uint8)
@@ -40,3 +40,12 @@ def test_a_mark_that_digits_only_leaves_out_costs_no_confidence():
     found = decipher(Reader({80: {10: 0.5, 11: 0.5}}), STRIP, digits_only=True)
 
     assert (found.path, found.confidence) == ([], pytest.approx(1))
+
+
+@pytest.mark.parametrize(("doubtful", "empty"), [(range(0, 200, 10), True), ([50, 51], False)])
+def test_doubts_add_up_only_within_the_width_of_a_symbol(doubtful, empty):
+    columns = np.zeros((200, BLANK + 1))
+    columns[doubtful, 1] = 0.35
+    columns[:, BLANK] = 1 - columns[:, 1]
+
+    assert is_empty(columns) == empty
