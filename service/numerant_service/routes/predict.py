@@ -108,9 +108,12 @@ class Predictions:
         if isinstance(content, bytes) and (small := await self._decode_if_small(content, reading.DRAFT_SIDE)):
             result = read(*small)
         else:
-            result = await self._lane_for(body).run(
-                lambda: read(*bodies.decoded(_content(body, content_type), reading.DRAFT_SIDE))
-            )
+
+            def answer() -> Reading:
+                sent = _content(body, content_type) if content is None else content
+                return read(*bodies.decoded(sent, reading.DRAFT_SIDE))
+
+            result = await self._lane_for(body).run(answer)
         telemetry.answers(result.model, None, result.status).inc()
         return encode(result)
 
