@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from numerant.arrays import Array, Ink
 from numerant.model import Graph
+from numerant.normalise.line import strip_width
 from numerant.numbers import BLANK, FOREIGN, alignment_of_length, path_confidence, runs
 
 SURE = 0.97  # a first look that is less sure than this is followed by the others
@@ -58,6 +59,5 @@ def is_empty(columns: Array) -> bool:
 
 def _posed(ink: Ink, stretch: float, shear: float) -> Ink:
     height, width = ink.shape
-    # Never narrower than the narrowest strip, which every line network must accept.
-    wide = 4 * max(6, round(width * stretch / 4))
+    wide = strip_width(width * stretch)
     return cv2.warpAffine(ink, np.array([[wide / width, shear, -shear * height / 2], [0, 1, 0]]), (wide, height))

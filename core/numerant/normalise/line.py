@@ -57,13 +57,18 @@ def frame_line(picture: Picture, may_zoom: bool = True) -> Line | None:
         return closer and Line(closer.ink, closer.to_picture + np.array([[0, 0, x], [0, 0, y]]), alone and closer.alone)
 
     zoom = min(WRITING_HEIGHT / height, WIDEST / (right - left))
-    width = 4 * max(6, round(zoom * (right - left) / 4))
+    width = strip_width(zoom * (right - left))
     place = np.array([[zoom, 0, -zoom * left], [0, zoom, (HEIGHT - zoom * (top + bottom - 1)) / 2], [0, 0, 1]])
     detail = min(4, int(1 / zoom + 0.9))  # resample finely and average down, so that thin strokes survive
     large = _warp(ink, np.diag([detail, detail, 1]) @ place @ straighten, (width * detail, HEIGHT * detail))
     strip = cv2.resize(large, (width, HEIGHT), interpolation=cv2.INTER_AREA)
     gain = 255 / max(quantile(strip, 0.99), cv2.minMaxLoc(strip)[1] / 2, 1)
     return Line(cv2.convertScaleAbs(strip, alpha=gain), factor * np.linalg.inv(place @ straighten)[:2], alone)
+
+
+def strip_width(wanted: float) -> int:
+    """The nearest width that every line network must accept."""
+    return 4 * max(6, round(wanted / 4))
 
 
 def _without_rules(ink: Ink) -> Ink:
