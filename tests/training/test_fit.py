@@ -13,6 +13,8 @@ from numerant_training.data.samples import Samples
 from numerant_training.export import export, temperature
 from numerant_training.fit import fit
 from numerant_training.network.network import Network
+from numerant_training.objective import Objective
+from numerant_training.optimisers import focused
 from numerant_training.recipe import Recipe
 
 DIGITS = Samples.normalised(*published.bundled_digits(), "digits", "scale-only", 8)
@@ -99,9 +101,29 @@ def test_the_other_optimisers_learn(kind):
     assert result.kept.train_accuracy > 0.98
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(registry, monkeypatch):
+def test_a_focused_epoch_repeats_the_hardest_quarter_and_still_shows_others():
+    difficulty = np.random.default_rng(0).permutation(1000)
+
+    shown = np.bincount(focused(difficulty, 0.5, np.random.default_rng(1)), minlength=1000)
+
+    assert shown.sum() == 1000
+    assert set(shown[difficulty >= 750]) == {2, 3}
+    assert set(shown[difficulty < 750]) == {0, 1}
+
+
+def test_focus_masters_the_hard_samples_sooner():
+    def hardest_losses(focus):
+        result = fitted(**TINY | {"epochs": 20}, optimizer={"learning_rate": 0.01, "focus": focus})
+        _, losses = Objective(result.network, len(TRAIN)).measure(result.weights, TRAIN.images, TRAIN.labels)
+        return np.sort(losses)[-20:].mean()
+
+    assert hardest_losses(0.7) < 0.6 * hardest_losses(0)
+
+
+@pytest.mark.parametrize("focus", [0, 0.5])
+def test_an_interrupted_run_resumes_to_the_same_weights(registry, monkeypatch, focus):
     monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
-    keys = {**TINY, "regularization": {"dropout": 0.2}}
+    keys = {**TINY, "regularization": {"dropout": 0.2}, "optimizer": {"focus": focus}}
     saved, seen = checkpoint.Checkpoint(registry.storage, "checkpoints/test"), []
 
     def interrupt(epoch):

@@ -55,6 +55,7 @@ def test_overrides_change_only_the_keys_that_they_name():
         ({"layers": [{"kind": "pool", "size": 9}]}, "does not fit"),
         ({"dataset": "mnist", "layers": [{"kind": "conv", "channels": 64}], "optimizer": {"kind": "cg"}}, "batch"),
         ({"optimizer": {"kind": "cg"}, "regularization": {"dropout": 0.1}}, "steady loss"),
+        ({"optimizer": {"focus": 0.5, "batch_size": "full"}}, "focus needs shuffled minibatches"),
         ({"projection": {"components": 65}}, "more than the 64 pixels"),
         ({"projection": {}, "layers": [{"kind": "recurrent", "units": 5}]}, "takes no projection"),
         ({"svm": {}, "layers": [{"kind": "conv", "channels": 64}]}, "4,096 features; the limit"),

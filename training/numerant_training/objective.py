@@ -1,5 +1,7 @@
 """What training minimises, and how a set of weights is measured."""
 
+from typing import NamedTuple
+
 import jax
 import numpy as np
 from jax import Array
@@ -14,6 +16,13 @@ from numerant_training.regularisers import l1_penalty, l2_penalty
 MEASURED_TOGETHER = 200_000  # pixels; larger batches fall out of the processor's cache
 
 
+class Seen(NamedTuple):
+    """What a batch leaves behind."""
+
+    fixed: list[Values]
+    losses: Array  # each sample's, with no smoothing or penalty
+
+
 class Objective:
     def __init__(self, network: Network, samples: int) -> None:
         self.network, self.samples = network, samples
@@ -21,8 +30,8 @@ class Objective:
 
     def __call__(
         self, learned: list[Values], fixed: list[Values], images: Array, labels: Array, key: Array
-    ) -> tuple[Array, list[Values]]:
-        """A batch's mean loss with every regulariser on, and the fixed values after that batch."""
+    ) -> tuple[Array, Seen]:
+        """A batch's mean loss with every regulariser on."""
         recipe = self.network.recipe
         amounts = recipe.regularization
         distortion_key, dropout_key = jax.random.split(key)
@@ -36,7 +45,7 @@ class Objective:
             loss += l2_penalty(learned, amounts.l2, self.samples)
         if amounts.l1:
             loss += l1_penalty(learned, amounts.l1, self.samples)
-        return loss, fixed
+        return loss, Seen(fixed, sample_losses(recipe.loss, logits, labels))
 
     def measure(self, weights: Weights, images: arrays.Ink, labels: arrays.Array) -> tuple[arrays.Array, arrays.Array]:
         """Each sample's logits and plain loss, as at inference."""

@@ -17,11 +17,14 @@ from numerant_training.objective import Objective
 from numerant_training.recipe import Optimizer
 
 WARM_UP = 0.15  # the share of a one-cycle schedule in which the rate climbs
+HARD_SHARE = 0.25
+MEMORY = 0.7  # the share of a sample's difficulty that outlasts a showing: one distortion says little
 
 
 class State(NamedTuple):
     weights: Weights
     moments: Any  # the optimiser's own
+    difficulty: Array | None = None  # each sample's recent loss, when the recipe has a focus
 
 
 EndEpoch = Callable[[State], bool]  # False stops the run
@@ -38,13 +41,14 @@ class Descent:
         self._rule = update_rule(self._recipe.optimizer, self._batches * self._recipe.epochs)
 
     def start(self, weights: Weights) -> State:
-        return State(weights, jax.jit(self._rule.init)(weights.learned))
+        difficulty = jnp.zeros(len(self._train)) if self._recipe.optimizer.focus else None
+        return State(weights, jax.jit(self._rule.init)(weights.learned), difficulty)
 
     def run(self, state: State, epochs: range, end_epoch: EndEpoch) -> None:
         data = jax.device_put((self._train.images, self._train.labels))
         step, whole_epoch = jax.jit(self._step), jax.jit(self._whole_epoch)
         for epoch in epochs:
-            batches, numbers = self._order(epoch), epoch * self._batches + np.arange(self._batches)
+            batches, numbers = self._order(epoch, state.difficulty), epoch * self._batches + np.arange(self._batches)
             # Inside a compiled loop, XLA's CPU convolutions run about thirty times slower.
             if self._objective.network.convolves:
                 for rows, number in zip(batches, numbers, strict=True):
@@ -54,10 +58,12 @@ class Descent:
             if not end_epoch(state):
                 return
 
-    def _order(self, epoch: int) -> np.ndarray:
-        order = np.arange(len(self._train), dtype=np.int32)
+    def _order(self, epoch: int, difficulty: Array | None) -> np.ndarray:
+        order, rng = np.arange(len(self._train), dtype=np.int32), np.random.default_rng([self._recipe.seed, epoch])
+        if difficulty is not None and epoch > 0:  # the first epoch shows every sample, to learn which are hard
+            order = focused(np.asarray(difficulty), self._recipe.optimizer.focus, rng)
         if self._recipe.optimizer.shuffle and self._batches > 1:
-            np.random.default_rng([self._recipe.seed, epoch]).shuffle(order)
+            rng.shuffle(order)
         return np.resize(order, (self._batches, self._batch_size))  # the last batch wraps round
 
     def _whole_epoch(self, data: tuple[Array, Array], state: State, batches: Array, numbers: Array) -> State:
@@ -69,9 +75,11 @@ class Descent:
     def _step(self, data: tuple[Array, Array], state: State, rows: Array, number: Array) -> State:
         (images, labels), (learned, fixed) = data, state.weights
         key = jax.random.fold_in(jax.random.key(self._recipe.seed), number)
-        gradient, fixed = jax.grad(self._objective, has_aux=True)(learned, fixed, images[rows], labels[rows], key)
+        gradient, seen = jax.grad(self._objective, has_aux=True)(learned, fixed, images[rows], labels[rows], key)
         change, moments = self._rule.update(gradient, state.moments, learned)
-        return State(Weights(optax.apply_updates(learned, change), fixed), moments)
+        if (difficulty := state.difficulty) is not None:
+            difficulty = difficulty.at[rows].set(MEMORY * difficulty[rows] + (1 - MEMORY) * seen.losses)
+        return State(Weights(optax.apply_updates(learned, change), seen.fixed), moments, difficulty)
 
 
 class LineSearch:
@@ -97,7 +105,7 @@ class LineSearch:
 
         def evaluate(flat: np.ndarray) -> tuple[float, np.ndarray]:
             nonlocal observed
-            (value, observed), gradient = slope(flat.astype(np.float32), images, labels)
+            (value, (observed, _)), gradient = slope(flat.astype(np.float32), images, labels)
             return float(value), np.asarray(gradient, np.float64)
 
         def report(flat: np.ndarray) -> None:
@@ -107,6 +115,14 @@ class LineSearch:
         method = {"cg": "CG", "lbfgs": "L-BFGS-B"}[self._objective.network.recipe.optimizer.kind]
         options = {"maxiter": len(epochs), "gtol": 0}
         optimize.minimize(evaluate, np.float64(start), jac=True, method=method, callback=report, options=options)
+
+
+def focused(difficulty: np.ndarray, focus: float, rng: np.random.Generator) -> np.ndarray:
+    """An epoch's rows: `focus` of them from the hardest samples, the rest from all."""
+    count = len(difficulty)
+    hardest = np.argsort(-difficulty)[: max(1, int(HARD_SHARE * count))]
+    repeated = np.resize(rng.permutation(hardest), int(focus * count))
+    return np.concatenate([repeated, rng.permutation(count)[len(repeated) :]]).astype(np.int32)
 
 
 def update_rule(settings: Optimizer, steps: int) -> optax.GradientTransformation:

@@ -80,8 +80,16 @@ class Optimizer(Section):
     weight_decay: float = Field(default=0, ge=0, le=10)
     """Decoupled decay, for adamw and muon."""
     shuffle: bool = True
+    focus: float = Field(default=0, ge=0, le=0.9)
+    """The share of each epoch that is drawn from the hardest quarter of the samples."""
     particles: int = Field(default=40, ge=2, le=1000)
     """The size of a swarm."""
+
+    @model_validator(mode="after")
+    def _focus_has_batches(self) -> Self:
+        if self.focus and (self.searches or self.batch_size == "full" or not self.shuffle):
+            raise ValueError("focus needs shuffled minibatches")
+        return self
 
     @property
     def searches(self) -> bool:

@@ -38,15 +38,15 @@ class Swarm:
         return State(weights, Particles(positions, velocities, positions, np.full(count, np.inf, np.float32)))
 
     def run(self, state: State, epochs: range, end_epoch: EndEpoch) -> None:
-        weights, (positions, velocities, bests, best_losses) = state
+        weights, (positions, velocities, bests, best_losses) = state.weights, state.moments
         unflatten, fixed = ravel_pytree(weights.learned)[1], weights.fixed
         data = jnp.asarray(self._train.images, jnp.float32), jnp.asarray(self._train.labels)
         fastest = self._recipe.optimizer.learning_rate
 
         @jax.jit
         def score(flat: Array, images: Array, labels: Array) -> tuple[Array, Weights]:
-            loss, observed = self._objective(unflatten(flat), fixed, images, labels, jax.random.key(0))
-            return loss, Weights(unflatten(flat), observed)
+            loss, seen = self._objective(unflatten(flat), fixed, images, labels, jax.random.key(0))
+            return loss, Weights(unflatten(flat), seen.fixed)
 
         for epoch in epochs:
             positions = positions + velocities
