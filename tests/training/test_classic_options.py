@@ -1,3 +1,4 @@
+import cv2
 import jax
 import numpy as np
 import pytest
@@ -70,6 +71,19 @@ def test_widths_become_the_same_but_a_stroke_stays_thin(before, after):
     assert Alignment((28, 28), False, 14).apply(bar)[0, 14].sum() == pytest.approx(after, abs=0.5)
 
 
+def test_looks_average_the_logits_of_turned_and_resized_copies_and_are_calibrated_together():
+    result, images = fitted(looks=True, deskew=True), VALIDATION.images.astype(np.float32)
+
+    def logits_of(degrees, size):
+        change = cv2.getRotationMatrix2D((3.5, 3.5), degrees, size)
+        copies = np.stack([cv2.warpAffine(image, change, (8, 8)) for image in images])
+        return result.network.apply(result.weights, copies, Mode())[0]
+
+    logits = np.mean([logits_of(*look) for look in [(0, 1), (7, 1), (-7, 1), (0, 0.92), (0, 1.08)]], axis=0)
+    calibrated = softmax(logits / temperature(logits, VALIDATION.labels), axis=1)
+    np.testing.assert_allclose(exported(result)(VALIDATION.images), calibrated, atol=0.02)
+
+
 def test_pca_inputs_are_scikit_learns_and_training_leaves_them_alone():
     result = fitted(projection={"components": 12})
 
@@ -119,7 +133,7 @@ def test_a_member_may_have_its_own_width_and_slant():
 
 
 def test_a_version_with_every_option_can_be_fine_tuned(settings):
-    keys = {**TINY, "deskew": True, "projection": {"components": 20}, "svm": {}}
+    keys = {**TINY, "deskew": True, "projection": {"components": 20}, "svm": {}, "looks": True}
     parent = pipeline.train(Recipe(**keys), "classic", settings).card
     recipe = Recipe(parent="classic", epochs=2)
 
@@ -127,3 +141,4 @@ def test_a_version_with_every_option_can_be_fine_tuned(settings):
 
     assert child.curves.validation_loss[0] == pytest.approx(parent.curves.validation_loss[-1], rel=1e-4)
     assert child.evaluation.accuracy > 0.9
+    assert child.recipe["looks"]

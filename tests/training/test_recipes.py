@@ -62,6 +62,7 @@ def test_overrides_change_only_the_keys_that_they_name():
         ({"base": "mlp-six", "regularization": {"distortions": {"elastic": 0}}, "optimizer.kind": "swarm"}, "steady"),
         ({"base": "mlp800", "data.train_samples": 100, "optimizer.kind": "swarm"}, "swarm has .* the limit"),
         ({"base": "numbers", "members": [{"deskew": True}]}, "columns apart"),
+        ({"base": "numbers", "looks": True}, "columns apart"),
         ({"parent": "numbers"}, "whole numbers"),
     ],
 )

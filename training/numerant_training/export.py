@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, special
 
+from numerant import model
 from numerant.arrays import Array
 from numerant.numbers import best_path, path_confidence
 from numerant_training.data.samples import Samples
 from numerant_training.fit import Fitted, is_right
+from numerant_training.network import looks
 from numerant_training.network.graph import Graph
 from numerant_training.quantising import quantised
 from numerant_training.recipe import Recipe
@@ -53,19 +55,34 @@ def _logits(fitted: Fitted, pixels: str, graph: Graph) -> str:
     if not (network.recipe.int8 and network.convolves):
         return network.export(fitted.weights, pixels, graph)
     alone = Graph()  # the quantiser does not look inside the branches of a screened graph
-    model = _as_model(alone, network.export(fitted.weights, "pixels", alone), fitted, network.classes)
-    return graph.include(quantised(model, fitted.typical), pixels)
+    onnx = _as_model(alone, network.export(fitted.weights, "pixels", alone), fitted, network.classes)
+    return graph.include(quantised(onnx, fitted.typical), pixels)
+
+
+def _joint_logits(committee: Sequence[Fitted], pixels: str, graph: Graph) -> str:
+    def mean(images: str) -> str:
+        return graph.add("Mean", *(_logits(fitted, images, graph) for fitted in committee))
+
+    network, shape = committee[0].network, committee[0].typical.shape[1:]
+    return looks.averaged(mean, pixels, shape, network.classes, graph) if network.recipe.looks else mean(pixels)
+
+
+def _held_out_logits(committee: Sequence[Fitted], validation: Samples) -> Array:
+    first = committee[0]
+    if not first.network.recipe.looks:
+        return np.asarray(np.mean([fitted.validation_logits for fitted in committee], axis=0))
+    graph = Graph()
+    onnx = _as_model(graph, _joint_logits(committee, "pixels", graph), first, first.network.classes)
+    return model.Graph(onnx)(validation.images)
 
 
 def _probabilities(committee: Sequence[Fitted], pixels: str, validation: Samples, graph: Graph) -> str:
-    network = committee[0].network
-    logits = graph.add("Mean", *(_logits(fitted, pixels, graph) for fitted in committee))
+    network, logits = committee[0].network, _joint_logits(committee, pixels, graph)
     if network.recipe.loss in SIGMOID_LOSSES:
         # Each sigmoid over their sum, worked in logarithms so that ten zeros cannot give NaN.
         logits = graph.add("Neg", graph.add("Softplus", graph.add("Neg", logits)))
     else:
-        held_out = np.mean([fitted.validation_logits for fitted in committee], axis=0)
-        logits = graph.add("Div", logits, temperature(held_out, validation.labels))
+        logits = graph.add("Div", logits, temperature(_held_out_logits(committee, validation), validation.labels))
     probabilities = graph.add("Softmax", logits, axis=-1)
     if network.classes == 11:
         # The eleventh class is "not a digit". Spreading it over the ten lowers confidence and changes no answer.

@@ -10,7 +10,10 @@ from numerant_training.cookbook import check_size, override
 from numerant_training.data.store import DatasetStore
 from numerant_training.recipe import Recipe
 
-INHERITED = ("layers", "members", "screen", "biases", "inputs", "loss", "deskew", "width", "projection", "svm", "int8")
+INHERITED = (
+    *("layers", "members", "screen", "biases", "inputs", "loss"),
+    *("deskew", "width", "projection", "svm", "looks", "int8"),
+)
 
 
 @dataclass(frozen=True)

@@ -151,6 +151,8 @@ class Recipe(Section):
     optimizer: Optimizer = Optimizer()
     members: tuple[Member, ...] = Field(default=(), max_length=limits.MEMBERS)
     screen: Screen | None = None
+    looks: bool = False
+    """Answer from five looks at each image: as it is, turned both ways, smaller and larger. A screen takes one."""
     int8: bool = False
     """Serve convolutions in 8-bit integers, which is about twice as fast for all but small networks and screens."""
     tolerated_error: float = Field(default=0.001, gt=0, lt=1)
@@ -168,7 +170,7 @@ class Recipe(Section):
         if self.loss == "ctc" and (self.screen or any(network.mixes_columns for network in self.networks())):
             raise ValueError(
                 "a ctc network keeps its columns apart: it takes no dense layer, recurrent layer, screen, "
-                "projection, svm, deskew or width"
+                "projection, svm, deskew, width or looks"
             )
         if self.svm and self.loss != "cross_entropy":
             raise ValueError("an svm's features are trained with the cross_entropy loss")
@@ -185,7 +187,7 @@ class Recipe(Section):
     @property
     def mixes_columns(self) -> bool:
         flattens = any(isinstance(layer, Dense | Recurrent) for layer in self.layers)
-        return any((flattens, self.projection, self.svm, self.deskew, self.width))
+        return any((flattens, self.projection, self.svm, self.deskew, self.width, self.looks))
 
     def networks(self) -> list["Recipe"]:
         """One plain recipe for each network to fit: the members, then the screen."""
@@ -197,6 +199,7 @@ class Recipe(Section):
                     "seed": self.seed + 1000 * index,
                     "members": (),
                     "screen": None,
+                    "looks": self.looks and not isinstance(part, Screen),
                     "int8": self.int8 and not isinstance(part, Screen),
                 }
             )

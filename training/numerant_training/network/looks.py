@@ -1,0 +1,28 @@
+"""Several looks at each image, whose logits the exported file averages. Training sees none of this."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from numerant.arrays import Array
+from numerant_training.layer_specs import Shape
+from numerant_training.network.graph import Graph
+
+LOOKS = [(0, 1), (-7, 1), (7, 1), (0, 0.92), (0, 1.08)]  # degrees and size; shifts helped half as much
+
+
+def averaged(logits_of: Callable[[str], str], pixels: str, shape: Shape, classes: int, graph: Graph) -> str:
+    """`logits_of` adds the nodes from pixels (N, H, W) to logits, and runs once on all the looks."""
+    # As channels of one picture, all the images share one grid.
+    looks = graph.add("GridSample", graph.add("Unsqueeze", pixels, [0]), _grid(shape))
+    logits = logits_of(graph.add("Reshape", looks, [-1, *shape]))
+    return graph.add("ReduceMean", graph.add("Reshape", logits, [-1, len(LOOKS), classes]), [1], keepdims=0)
+
+
+def _grid(shape: Shape) -> Array:
+    """The looks one below another, as (x, y) pairs in half sides from the centre."""
+    y, x = ((2 * np.arange(side) + 1) / side - 1 for side in shape)
+    pairs = np.stack(np.meshgrid(x, y), axis=-1)
+    turns = (cv2.getRotationMatrix2D((0, 0), degrees, 1 / size)[:, :2] for degrees, size in LOOKS)
+    return np.concatenate([pairs @ turn for turn in turns])[None]
