@@ -41,6 +41,10 @@ def test_overrides_change_only_the_keys_that_they_name():
     assert (recipe.layers[0].units, recipe.layers[0].activation) == (7, "sigmoid")
 
 
+def test_a_key_may_be_a_path_with_no_base():
+    assert cookbook.build({"regularization.l2": 3}) == cookbook.build({"regularization": {"l2": 3}})
+
+
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [

@@ -43,7 +43,7 @@ def build(keys: Mapping[str, Any]) -> Recipe:
     """A recipe from its keys, laid over the built-in recipe that `base` names, if it names one."""
     own = {key: value for key, value in keys.items() if key != "base"}
     if "base" not in keys:
-        return _validated(own)
+        return override(Recipe(), own)
     names = sorted(path.stem for path in FOLDER.glob("*.toml"))
     if keys["base"] not in names:
         raise InvalidRecipe(f"There is no recipe {keys['base']!r}. There are: {', '.join(names)}.")
