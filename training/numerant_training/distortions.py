@@ -8,6 +8,8 @@ import numpy as np
 from jax import Array
 from jax.scipy.ndimage import map_coordinates
 
+from numerant import arrays
+from numerant_training.layer_specs import Shape
 from numerant_training.recipe import Distortions
 
 
@@ -16,8 +18,7 @@ def distort(images: Array, amounts: Distortions, key: Array) -> Array:
     count, height, width = images.shape
     affine_key, elastic_key = jax.random.split(key)
     turn, tall, wide, shear, down, right, chance = jax.random.uniform(affine_key, (7, count, 1, 1), minval=-1)
-    y = np.arange(height, dtype=np.float32)[:, None] - (height - 1) / 2
-    x = np.arange(width, dtype=np.float32)[None, :] - (width - 1) / 2
+    y, x = centred_positions((height, width))
 
     cos, sin = jnp.cos(turn * np.radians(amounts.rotation)), jnp.sin(turn * np.radians(amounts.rotation))
     rows = (cos * y + sin * x) * (1 + tall * amounts.scale) + down * amounts.shift
@@ -30,6 +31,12 @@ def distort(images: Array, amounts: Distortions, key: Array) -> Array:
     images, positions = images.astype(jnp.float32), (jnp.where(chosen, rows, y), jnp.where(chosen, columns, x))
     # XLA fuses nothing across a branch. Left to itself, it repeats all this work for each use of the result.
     return jnp.asarray(jax.lax.cond(chosen.any(), lambda: resample(images, *positions), lambda: images))
+
+
+def centred_positions(shape: Shape) -> tuple[arrays.Array, arrays.Array]:
+    """How far each row (H, 1) and each column (1, W) lies from the centre."""
+    y, x = (np.arange(length, dtype=np.float32) - (length - 1) / 2 for length in shape)
+    return y[:, None], x[None, :]
 
 
 def resample(images: Array, rows: Array, columns: Array) -> Array:

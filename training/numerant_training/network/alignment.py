@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from numerant import arrays
-from numerant_training.distortions import resample
+from numerant_training.distortions import centred_positions, resample
 from numerant_training.layer_specs import Shape
 from numerant_training.network.graph import Graph
 
@@ -25,7 +24,7 @@ class Alignment:
     width: int | None
 
     def apply(self, pixels: Array) -> Array:
-        y, x = self._positions()
+        y, x = centred_positions(self.shape)
         weights = pixels / (pixels.sum(axis=(1, 2), keepdims=True) + SOFTENING)
 
         def mean(values: Array | arrays.Array) -> Array:
@@ -40,7 +39,7 @@ class Alignment:
         return resample(pixels, jnp.broadcast_to(y, columns.shape), columns)
 
     def export(self, pixels: str, graph: Graph) -> str:
-        (y, x), add = self._positions(), graph.add
+        (y, x), add = centred_positions(self.shape), graph.add
         weights = add("Div", pixels, add("Add", add("ReduceSum", pixels, [1, 2]), SOFTENING))
 
         def mean(values: str | arrays.Array) -> str:
@@ -58,7 +57,3 @@ class Alignment:
         grid = add("Mul", add("Unsqueeze", columns, [3]), [2 / self.shape[1], 0])
         grid = add("Add", grid, y[..., None] * [0, 2 / self.shape[0]])
         return add("Squeeze", add("GridSample", add("Unsqueeze", pixels, [1]), grid), [1])
-
-    def _positions(self) -> tuple[arrays.Array, arrays.Array]:
-        y, x = (np.arange(length, dtype=np.float32) - (length - 1) / 2 for length in self.shape)
-        return y[:, None], x[None, :]

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from numerant.arrays import Array
+from numerant_training.distortions import centred_positions
 from numerant_training.layer_specs import Shape
 from numerant_training.network.graph import Graph
 
@@ -22,7 +23,7 @@ def averaged(logits_of: Callable[[str], str], pixels: str, shape: Shape, classes
 
 def _grid(shape: Shape) -> Array:
     """The looks one below another, as (x, y) pairs in half sides from the centre."""
-    y, x = ((2 * np.arange(side) + 1) / side - 1 for side in shape)
-    pairs = np.stack(np.meshgrid(x, y), axis=-1)
+    y, x = centred_positions(shape)
+    pairs = np.stack(np.broadcast_arrays(x, y), axis=-1)
     turns = (cv2.getRotationMatrix2D((0, 0), degrees, 1 / size)[:, :2] for degrees, size in LOOKS)
-    return np.concatenate([pairs @ turn for turn in turns])[None]
+    return np.concatenate([pairs @ turn for turn in turns])[None] * 2 / shape[::-1]
