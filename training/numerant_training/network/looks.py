@@ -26,4 +26,4 @@ def _grid(shape: Shape) -> Array:
     y, x = centred_positions(shape)
     pairs = np.stack(np.broadcast_arrays(x, y), axis=-1)
     turns = (cv2.getRotationMatrix2D((0, 0), degrees, 1 / size)[:, :2] for degrees, size in LOOKS)
-    return np.concatenate([pairs @ turn for turn in turns])[None] * 2 / shape[::-1]
+    return np.array(np.concatenate([pairs @ turn for turn in turns]) * 2 / shape[::-1], ndmin=4)
