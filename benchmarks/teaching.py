@@ -12,7 +12,7 @@ from numerant.registry import Registry
 from numerant.settings import Settings
 from numerant.storage import Storage
 from numerant_training import cookbook, pipeline
-from numerant_training.data.samples import NOT_A_DIGIT, Samples
+from numerant_training.data.samples import NOT_A_DIGIT, Dataset, Samples
 from numerant_training.distortions import distort
 from numerant_training.export import export
 
@@ -39,11 +39,11 @@ def run(home: Path) -> None:
     plain, validation = tuning.dataset, tuning.dataset.validation
 
     rig.table("`digits28`", "MNIST", "Other real digits", "Scenes")
-    _report("As shipped", student, validation)
+    _report("As shipped", student, plain)
     lessons = _lessons(plain.train.of_kind("mnist"), student, teacher)
     for title, train in {"With lessons": Samples.join(plain.train, lessons), "With none": plain.train}.items():
         tuning.dataset = replace(plain, train=train)
-        _report(title, Graph(export(tuning.recipe, tuning.fit(lambda event: None), validation)), validation)
+        _report(title, Graph(export(tuning.recipe, tuning.fit(lambda event: None), validation)), plain)
 
 
 def _lessons(digits: Samples, student: Graph, teacher: Graph) -> Samples:
@@ -58,10 +58,10 @@ def _lessons(digits: Samples, student: Graph, teacher: Graph) -> Samples:
     return Samples.of(np.tile(images, (DRAWS, 1, 1)), labels.ravel(), "lessons")
 
 
-def _report(title: str, model: Graph, validation: Samples) -> None:
-    digits = validation[validation.labels != NOT_A_DIGIT]
+def _report(title: str, model: Graph, dataset: Dataset) -> None:
+    digits = dataset.validation[dataset.validation.labels != NOT_A_DIGIT]
     odds = model(digits.images)
     wrong, losses = odds.argmax(axis=1) != digits.labels, -np.log(odds[np.arange(len(digits)), digits.labels])
-    mnist, scenes = digits.kinds == "mnist", np.char.endswith(digits.kinds, "scenes")
+    mnist, scenes = digits.kinds == "mnist", np.isin(digits.kinds, dataset.synthetic)
     parts = (mnist, ~mnist & ~scenes, scenes)
     rig.row(title, *(f"{wrong[part].sum()} of {part.sum():,}; {losses[part].mean():.4f}" for part in parts))
