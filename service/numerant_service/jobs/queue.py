@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import threading
 from collections import Counter
 from datetime import UTC, datetime
 from typing import Any, get_args
@@ -28,6 +29,8 @@ GAVE_UP = "The worker died each time that it ran this job, so the job will not b
 
 class JobQueue:
     def __init__(self, settings: Settings) -> None:
+        # First submissions that overlap can crash Python 3.11 inside SQLAlchemy's statement cache.
+        self._submitting = threading.Lock()
         url = Database(settings).url
         with reachable():
             self._client = DBOSClient(
@@ -38,6 +41,10 @@ class JobQueue:
             )
 
     def submit(self, order: Order, idempotency_key: str | None) -> Job:
+        with self._submitting:
+            return self._submit(order, idempotency_key)
+
+    def _submit(self, order: Order, idempotency_key: str | None) -> Job:
         job_id = digest(idempotency_key.encode())[:20] if idempotency_key else secrets.token_hex(10)
         if not self._find(workflow_ids=[job_id]):
             if len(self._find(status="ENQUEUED", load_input=False)) >= limits.QUEUED_JOBS:
