@@ -76,6 +76,11 @@ class Doubt(BaseModel):
     confidence: float
 
 
+class LeftOut(BaseModel):
+    file: str = Field(description="The file, or the part of one, that was not taken.")
+    reason: str = Field(description="Why it was not taken.")
+
+
 class DatasetInfo(BaseModel):
     format: int = FORMAT
     name: str
@@ -89,6 +94,8 @@ class DatasetInfo(BaseModel):
     doubted: int = Field(description="Samples that the live model is very sure are another digit.")
     doubts: list[Doubt] = Field(description="The surest hundred of those.")
     unlisted: int = Field(default=0, description="Image files left out because labels.csv does not list them.")
+    left_out: list[LeftOut] = Field(default=[], description="The first hundred things left out of the upload, and why.")
+    left_out_count: int = Field(default=0, description="How many things were left out of the upload in all.")
     file: str = Field(default="", description="Where the store keeps the images.")
 
 
