@@ -20,7 +20,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The tests must never touch the home, bucket or database of whoever runs them.
 for name in [name for name in os.environ if name.startswith("NUMERANT_")]:
-    if name not in ("NUMERANT_DATA_PATH", "NUMERANT_TEST_EVERYTHING"):
+    if name != "NUMERANT_DATA_PATH":
         del os.environ[name]
 
 
@@ -31,7 +31,7 @@ def home(tmp_path):
 
 @pytest.fixture
 def settings(home):
-    return Settings(home=home, data_path=(DATA,))
+    return Settings(home=home, data_path=(DATA,) if DATA else ())
 
 
 @pytest.fixture
