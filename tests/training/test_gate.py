@@ -3,10 +3,12 @@ import pytest
 
 from helpers import TINY
 from numerant import Classifier
+from numerant.errors import InvalidDataset
 from numerant_training import cookbook, pipeline
 from numerant_training.data import intake, published
 from numerant_training.data.samples import Samples
 from numerant_training.data.store import DatasetStore, Pictures
+from numerant_training.keepsakes import Keepsakes
 from numerant_training.recipe import Recipe
 
 IMAGES, LABELS = published.bundled_digits()
@@ -41,35 +43,71 @@ def test_a_model_of_another_size_does_not_replace_the_live_one(settings, registr
     assert "another kind of input" in verdict.reason
 
 
-SPOILED = {
+RANDOM_LABELS = np.random.default_rng(0).permutation(LABELS)
+FINE_TUNE = {"base": "fine-tune", "data.repeats": 1, "regularization.distortions.share": 0.01}
+UPLOADS = {
     "transposed": (IMAGES.transpose(0, 2, 1), LABELS),
-    "shuffled": (IMAGES, np.random.default_rng(0).permutation(LABELS)),
+    "shuffled": (IMAGES, RANDOM_LABELS),
     "two-digits": (IMAGES[np.isin(LABELS, [1, 8])], LABELS[np.isin(LABELS, [1, 8])]),
+    "clean": (IMAGES, LABELS),
 }
 
 
-@pytest.mark.parametrize("name", SPOILED)
-@pytest.mark.parametrize("keys", [TINY, {"base": "fine-tune", "parent": "digits8", "data.repeats": 1, "epochs": 2}])
-def test_spoiled_data_cannot_replace_the_live_model(settings, registry, name, keys):
-    store(settings, registry, name, *SPOILED[name])
-    live = registry.live("digits8")
+@pytest.mark.parametrize("keys", [TINY, {**FINE_TUNE, "parent": "mine", "optimizer.learning_rate": 0.01}])
+def test_clean_data_replaces_a_weak_model_and_spoiled_data_does_not(settings, registry, keys):
+    pipeline.train(Recipe(**TINY | {"epochs": 40, "data": {"train_samples": 60}}), "mine", settings)
+    verdicts = {}
+    for name, upload in UPLOADS.items():
+        store(settings, registry, name, *upload)
+        result = pipeline.train(cookbook.build({**keys, "dataset": name, "epochs": 20}), "mine", settings)
+        verdicts[name] = (result.verdict.promoted, registry.live("mine") == result.card.version)
 
-    result = pipeline.train(cookbook.build({**keys, "dataset": name}), "digits8", settings)
+    assert verdicts == {name: (name == "clean",) * 2 for name in UPLOADS}
 
+
+def test_a_first_fine_tune_is_told_the_true_reason_and_whose_errors_are_whose(settings, registry):
+    store(settings, registry, "shuffled", IMAGES[:100], RANDOM_LABELS[:100])
+    # So small a step leaves it level with its parent on the reference set.
+    keys = {**FINE_TUNE, "parent": "digits8", "dataset": "shuffled", "epochs": 1, "optimizer.learning_rate": 1e-7}
+
+    result = pipeline.train(cookbook.build(keys), "mine", settings)
+
+    errors = round(20 * (1 - result.card.evaluation.accuracy))
     assert not result.verdict.promoted
-    assert registry.live("digits8") == live != result.card.version
+    assert "under half" in result.verdict.reason
+    assert f"of 20 images that neither trained on, the new version misreads {errors} and" in result.verdict.reason
 
 
-def test_a_first_fine_tune_that_fails_against_its_parent_is_not_live(settings, registry):
-    store(settings, registry, "shuffled", *SPOILED["shuffled"])
-    recipe = cookbook.build(
-        {"base": "fine-tune", "parent": "digits8", "dataset": "shuffled", "data.repeats": 1, "epochs": 2}
-    )
+def test_a_second_fine_tune_is_scored_only_on_images_that_no_ancestor_trained_on(settings, registry):
+    store(settings, registry, "first", IMAGES[:300], RANDOM_LABELS[:300])
+    store(settings, registry, "grown", IMAGES[:400], RANDOM_LABELS[:400])
+    learn_by_heart = {"layers": [{"kind": "dense", "units": 256}], "epochs": 150, "optimizer.learning_rate": 0.01}
+    first = cookbook.build({**learn_by_heart, "dataset": "first", "data": {"test_share": 0, "validation_share": 0.2}})
+    assert pipeline.train(first, "mine", settings).card.curves.train_accuracy[-1] > 0.9
+    recipe = cookbook.build({**FINE_TUNE, "parent": "mine", "dataset": "grown", "epochs": 1})
 
-    verdict = pipeline.train(recipe, "mine", settings).verdict
+    evaluation = pipeline.train(recipe, "mine", settings, promote="always").card.evaluation
 
-    assert not verdict.promoted
-    assert "parent" in verdict.reason
+    assert (evaluation.samples, evaluation.accuracy < 0.25) == (80, True)  # chance is 0.1
+    learnt = set(pipeline.Run(first, settings).dataset.train.hashes())
+    for keys in ({}, {"data.test_share": 0.2}, {"dataset": "digits"}):
+        third = pipeline.Run(cookbook.override(recipe, keys), settings).dataset
+        assert learnt.isdisjoint([*third.validation.hashes(), *third.test.hashes()])
+
+
+def test_a_fine_tune_with_nothing_left_to_score_on_is_refused(settings, registry):
+    pipeline.train(Recipe(**TINY), "mine", settings)
+    learnt = Keepsakes.load(registry, registry.card("mine")).rehearsal[:100]
+    store(settings, registry, "learnt", learnt.images, learnt.labels)
+
+    with pytest.raises(InvalidDataset, match="too little is left"):
+        pipeline.Run(cookbook.build({**FINE_TUNE, "parent": "mine", "dataset": "learnt"}), settings)
+
+
+def test_recipes_that_differ_only_in_a_layers_kind_share_no_checkpoint(settings):
+    runs = [pipeline.Run(Recipe(layers=[{"kind": kind, "units": 8}]), settings) for kind in ("dense", "recurrent")]
+
+    assert runs[0].identity() != runs[1].identity()
 
 
 def test_copies_and_writers_never_straddle_a_split(settings, registry):

@@ -14,6 +14,7 @@ from numerant.errors import InvalidRecipe, TrainingFailed
 from numerant.model import Graph
 from numerant.settings import Settings
 from numerant_training.cookbook import override
+from numerant_training.data.catalogue import unseen_part
 from numerant_training.data.samples import Samples
 from numerant_training.data.splits import folds_of
 from numerant_training.evaluation import Outcomes
@@ -103,7 +104,8 @@ def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tes
             raise InvalidRecipe("Scenes share their digits, so they cannot be cross-validated. Leave out --folds.")
         pool = Samples.join(run.dataset.train, run.dataset.validation)
         held = folds_of(pool.labels, fold[1], recipe.data.split_seed, run.dataset.bundles_of(pool)) == fold[0]
-        run.dataset = replace(run.dataset, train=pool[~held], validation=pool[held])
+        validation = unseen_part(pool[held], run.inherited, run.recipe) if run.inherited else pool[held]
+        run.dataset = replace(run.dataset, train=pool[~held], validation=validation)
     dataset = run.dataset
     try:
         fitted = run.fit(lambda event: None, jobs=1)

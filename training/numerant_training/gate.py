@@ -63,7 +63,10 @@ class Match:
         return Match(self.old, self.new, self.labels).won
 
     def __str__(self) -> str:
-        return f"{(~self.new).sum()} errors against {(~self.old).sum()} on {len(self.new):,} images"
+        return (
+            f"of {len(self.new):,} images that neither trained on, "
+            f"the new version misreads {(~self.new).sum():,} and the old one {(~self.old).sum():,}"
+        )
 
 
 def decide(registry: Registry, card: Card, validation: Samples, promote: Promote) -> Verdict:
@@ -102,13 +105,18 @@ def _judge(registry: Registry, card: Card, current: Pointer | None, validation: 
             return Verdict(False, f"Not promoted: on the {kind!r} reference set it is worse than {title}: {match}.")
 
     match = Match.play(new, old, validation, card.preprocessing)
-    score = f"{match} that neither trained on"
     if current is None:
-        if match.new.sum() < match.old.sum() or match.new.sum() < BELIEVABLE * len(match.new):
-            return Verdict(False, f"Not promoted: it does not improve on {title}: {score}.")
-        return Verdict(True, f"It is the first version of {card.model!r}, and holds up against {title}: {score}.")
+        if match.new.sum() < BELIEVABLE * len(match.new):
+            return Verdict(
+                False,
+                "Not promoted: it gets under half of the held-out images right, so they may be transposed or "
+                f"mislabelled. Compared with {title}: {match}.",
+            )
+        if match.new.sum() < match.old.sum():
+            return Verdict(False, f"Not promoted: it makes more errors than {title}: {match}.")
+        return Verdict(True, f"It is the first version of {card.model!r}, and holds up against {title}: {match}.")
     if not match.won:
-        return Verdict(False, f"Not promoted: it does not beat {title}, by more than chance: {score}.")
+        return Verdict(False, f"Not promoted: it does not beat {title}, by more than chance: {match}.")
     if missing := sorted(set(range(10)) - set(match.labels.ravel().tolist())):
         return Verdict(False, f"Not promoted: the held-out data has no {missing}, so it cannot vouch for every digit.")
     if rival.evaluation.accuracy > (1 + BELIEVABLE) / 2 and match.old.mean() < BELIEVABLE:
@@ -117,4 +125,4 @@ def _judge(registry: Registry, card: Card, current: Pointer | None, validation: 
             f"Not promoted: {title}, agrees with only {match.old.mean():.0%} of the labels, so the images may be "
             "transposed or mislabelled. If they are right, promote it yourself.",
         )
-    return Verdict(True, f"It beats {title}, by more than chance: {score}, and is no worse on the reference set.")
+    return Verdict(True, f"It beats {title}, by more than chance: {match}. It is no worse on the reference set.")

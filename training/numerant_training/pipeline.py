@@ -12,10 +12,10 @@ from numerant.model import Graph
 from numerant.registry import Registry, digest, new_version
 from numerant.settings import Settings
 from numerant.storage import Storage, checked_name
-from numerant_training import gate, keepsakes
+from numerant_training import erasure, gate, keepsakes
 from numerant_training.checkpoint import Checkpoint, pack_tree, unpack_tree
 from numerant_training.data import catalogue
-from numerant_training.data.samples import Dataset, Samples
+from numerant_training.data.samples import Dataset, Samples, fingerprint
 from numerant_training.data.store import DatasetStore
 from numerant_training.evaluation import Outcomes, evaluate, pick_threshold
 from numerant_training.export import export
@@ -45,8 +45,9 @@ class Run:
         store = DatasetStore(self.registry.storage)
         self.plan = plan(recipe, self.registry, store)
         self.recipe, parent = self.plan.recipe, self.plan.parent
-        self.dataset = catalogue.load(self.recipe, settings, store, self.plan.side)
+        self.known_erasures = erasure.recorded(self.registry)
         self.inherited = Keepsakes.load(self.registry, parent) if parent else None
+        self.dataset = catalogue.load(self.recipe, settings, store, self.plan.side, self.inherited)
         self.networks = networks_for(self.recipe, self.dataset, parent)
 
     def fit(self, report: Report, checkpoints: str | None = None, jobs: int | None = None) -> list[Fitted]:
@@ -94,6 +95,13 @@ class Run:
         )
         return card, files
 
+    def identity(self) -> str:
+        """Equal for two runs only if one can resume from the other's checkpoints."""
+        # Defaults count too: a layer's kind is one.
+        recipes = [network.recipe.model_dump_json() for network in self.networks]
+        rehearsed = fingerprint(self.inherited.rehearsal.hashes()) if self.inherited else ""
+        return digest(f"{recipes}{self.dataset.fingerprint()}{rehearsed}".encode())[:24]
+
     def _epoch_of_samples(self) -> Samples:
         train = self.dataset.train
         if self.inherited:
@@ -120,9 +128,7 @@ def train(
     run = Run(recipe, settings)
     registry, tracker = run.registry, Tracker([network.recipe.epochs for network in run.networks], on_progress)
     # With no version given, the same recipe on the same data finds the checkpoints of an interrupted run.
-    recipes = [network.recipe.model_dump_json(exclude_defaults=True) for network in run.networks]
-    identity = digest(f"{recipes}{run.dataset.fingerprint()}".encode())
-    checkpoints = f"checkpoints/{version or model}/{identity[:24]}"
+    checkpoints = f"checkpoints/{version or model}/{run.identity()}"
     if version and registry.has(model, version):
         card = registry.card(model, version)
     else:
@@ -131,6 +137,7 @@ def train(
         card, files = run.bundle(fitted, model, version or new_version())
         on_progress(replace(tracker.progress, stage="publishing"))
         registry.publish(card, files)
+        erasure.catch_up(registry, card, run.known_erasures)
     verdict = gate.decide(registry, card, run.dataset.validation, promote)
     registry.storage.clear(checkpoints)
     return Published(card, verdict)

@@ -11,8 +11,9 @@ from numerant.normalise import Preprocessing
 from numerant.settings import Settings
 from numerant_training.data import published, synthetic
 from numerant_training.data.samples import Dataset, Samples
-from numerant_training.data.splits import balanced, hold_out
+from numerant_training.data.splits import balanced, hold_out, hold_out_unseen
 from numerant_training.data.store import DatasetStore
+from numerant_training.keepsakes import Keepsakes
 from numerant_training.recipe import Recipe
 
 VALIDATION_SHARE = 0.15
@@ -21,9 +22,13 @@ FEWEST_SAMPLES = 10
 Labelled = tuple[Sequence[Picture] | Array, Array]
 
 
-def load(recipe: Recipe, settings: Settings, store: DatasetStore, side: int) -> Dataset:
+def load(recipe: Recipe, settings: Settings, store: DatasetStore, side: int, parent: Keepsakes | None) -> Dataset:
+    """The validation and test parts hold no image that `parent` or its ancestors trained on."""
     built_in = _LOADERS.get(recipe.dataset)
-    dataset = built_in(recipe, settings) if built_in else _uploaded(recipe, store, side)
+    dataset = built_in(recipe, settings) if built_in else _uploaded(recipe, store, side, parent)
+    if parent:
+        validation, test = (unseen_part(part, parent, recipe) for part in (dataset.validation, dataset.test))
+        dataset = replace(dataset, validation=validation, test=test)
     train, data = dataset.train, recipe.data
     if data.train_samples:
         train = train[balanced(train.labels.reshape(len(train), -1)[:, 0], data.train_samples, data.split_seed)]
@@ -34,6 +39,19 @@ def load(recipe: Recipe, settings: Settings, store: DatasetStore, side: int) -> 
             train, labels=np.where(spoiled, rng.integers(10, size=len(train), dtype=np.int32), train.labels)
         )
     return replace(dataset, train=train)
+
+
+def unseen_part(samples: Samples, parent: Keepsakes, recipe: Recipe) -> Samples:
+    if not (unseen := parent.unseen(samples)).any():
+        raise _nothing_unseen(recipe)
+    return samples[unseen]
+
+
+def _nothing_unseen(recipe: Recipe) -> InvalidDataset:
+    return InvalidDataset(
+        f"{recipe.parent}/{recipe.parent_version} or its ancestors trained on so much of {recipe.dataset!r} that "
+        "too little is left to score a fine-tune on. Add new images, or name an earlier parent_version."
+    )
 
 
 def _digits(recipe: Recipe, settings: Settings) -> Dataset:
@@ -66,7 +84,7 @@ def _mnist(recipe: Recipe, settings: Settings) -> Dataset:
     return Dataset(train, validation, test, "MNIST test set", preprocessing, [published.MNIST_CREDIT])
 
 
-def _uploaded(recipe: Recipe, store: DatasetStore, side: int) -> Dataset:
+def _uploaded(recipe: Recipe, store: DatasetStore, side: int, parent: Keepsakes | None) -> Dataset:
     stored = store.read(recipe.dataset)
     preprocessing: Preprocessing = "scale-only" if side == 8 else recipe.preprocessing or "frame-1"
     samples = Samples.normalised(stored.pictures, stored.labels, recipe.dataset, preprocessing, side)
@@ -74,7 +92,10 @@ def _uploaded(recipe: Recipe, store: DatasetStore, side: int) -> Dataset:
     samples, bundles = samples[inked], stored.bundles(samples.hashes())[inked]
     if len(samples) < FEWEST_SAMPLES:
         raise InvalidDataset(f"{recipe.dataset!r} has {len(samples)} usable images; training needs {FEWEST_SAMPLES}.")
-    dataset = _split(samples, recipe, recipe.dataset, preprocessing, [], bundles)
+    if parent and not parent.unseen(samples).all():
+        dataset = _split_again(samples, recipe, preprocessing, bundles, parent)
+    else:
+        dataset = _split(samples, recipe, recipe.dataset, preprocessing, [], bundles)
     return replace(dataset, bundles=dict(zip(samples.hashes().tolist(), bundles.tolist(), strict=True)))
 
 
@@ -98,6 +119,24 @@ def _split(
     if not tested.any():
         return Dataset(train, validation, validation, f"{name}, validation part", preprocessing, credits)
     return Dataset(train, validation, samples[tested], f"{name}, test part", preprocessing, credits)
+
+
+def _split_again(
+    samples: Samples, recipe: Recipe, preprocessing: Preprocessing, bundles: Array, parent: Keepsakes
+) -> Dataset:
+    """For data that has grown since an ancestor trained on part of it, as corrections do."""
+    data, trained = recipe.data, ~parent.unseen(samples)
+    if np.isin(bundles, bundles[trained]).all():  # no writer is new, so only copies can be kept together
+        bundles = samples.hashes()
+    share = data.test_share + (1 - data.test_share) * (data.validation_share or VALIDATION_SHARE)
+    held = hold_out_unseen(samples.labels, share, data.split_seed, bundles, trained, parent.held_out(samples))
+    if not held.any():
+        raise _nothing_unseen(recipe)
+    train, rest = samples[~held], samples[held]
+    tested = hold_out(rest.labels, data.test_share / share, data.split_seed, bundles[held])
+    if tested.all() or not tested.any():
+        return Dataset(train, rest, rest, f"{recipe.dataset}, validation part", preprocessing)
+    return Dataset(train, rest[~tested], rest[tested], f"{recipe.dataset}, test part", preprocessing)
 
 
 def _two_parts(samples: Samples, share: float, recipe: Recipe, bundles: Array | None = None) -> tuple[Samples, Samples]:

@@ -29,6 +29,26 @@ def hold_out(labels: Array, share: float, seed: int, bundles: Array | None = Non
     return held[bundle_of]
 
 
+def hold_out_unseen(labels: Array, share: float, seed: int, bundles: Array, trained: Array, reserved: Array) -> Array:
+    """As `hold_out`, for a fine-tune whose ancestors `trained` on some rows and `reserved` others for scoring.
+
+    New rows give up their share, and the reserved ones make up the rest. So most new rows are trained on, and the
+    held-out part does not dwindle from one generation to the next.
+    """
+    spent = np.isin(bundles, bundles[trained])
+    old = np.isin(bundles, bundles[reserved]) & ~spent
+    new = ~spent & ~old
+    held = np.zeros(len(labels), bool)
+    for rows, wanted in ((new, share * new.sum()), (old, share * (~new).sum())):
+        if 0 < rows.sum() <= wanted + 0.5:
+            held[rows] = True
+        elif rows.any():
+            held[rows] = hold_out(labels[rows], wanted / rows.sum(), seed, bundles[rows])
+    if not held.any() and spent.any() and not spent.all():  # a lone unseen writer
+        held = ~spent
+    return held
+
+
 def balanced(labels: Array, count: int, seed: int) -> Array:
     """`count` rows, in their first order, with the same number of each digit as far as there are enough."""
     order = np.random.default_rng(seed).permutation(len(labels))

@@ -49,6 +49,9 @@ class Pictures:
         pictures = [pixels.reshape(shape) for pixels, shape in zip(flat, shapes.tolist(), strict=True)]
         return cls(pictures, arrays["labels"], arrays["names"], arrays["groups"])
 
+    def __getitem__(self, rows: list[int]) -> Self:
+        return type(self)([self.pictures[row] for row in rows], self.labels[rows], self.names[rows], self.groups[rows])
+
     def pack(self) -> bytes:
         pixels = np.concatenate([picture.ravel() for picture in self.pictures])
         shapes = np.array([picture.shape for picture in self.pictures])
@@ -158,12 +161,32 @@ class DatasetStore:
         self._storage.delete(_info_key(name))
         return self._storage.delete(file)
 
+    def purge(self, name: str) -> None:
+        """As `delete`, but the data set may be gone already, and images that a crash left behind go too."""
+        self._storage.delete(_info_key(name))
+        self._storage.clear(FEEDBACK if name == FEEDBACK else f"datasets/{name}")
+
+    def correction(self, identity: str) -> Pictures:
+        data = self._storage.read(self._correction_keys(identity)[-1])
+        if data is None:
+            raise NotFound(f"The correction {identity!r} has just been deleted.")
+        return Pictures.unpack(data)
+
+    def delete_correction(self, identity: str) -> None:
+        for key in self._correction_keys(identity):  # oldest first, so that a crash cannot revive an earlier label
+            self._storage.delete(key)
+
     def add_feedback(self, picture: Picture, label: int) -> str:
         stored = for_storage(picture)
         identity = fingerprint(np.array(stored.shape), stored)[:20]
         one = Pictures([stored], np.array([label]), np.array([identity]), np.array([""]))
         self._storage.write(f"{FEEDBACK}/{time.time_ns():020}-{identity}.npz", one.pack())
         return identity
+
+    def _correction_keys(self, identity: str) -> list[str]:
+        if keys := [key for key in self._storage.keys(FEEDBACK) if key.partition("-")[2] == f"{identity}.npz"]:
+            return keys
+        raise NotFound(f"There is no correction {identity[:80]!r}. Use the id that POST /feedback returned.")
 
     def _read_feedback(self) -> Pictures:
         # Keys sort by time, so the latest label given to an image is the one that counts.
