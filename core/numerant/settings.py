@@ -1,6 +1,8 @@
 """Settings, read from NUMERANT_* environment variables."""
 
+import difflib
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +12,15 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from numerant.errors import InvalidInput
 
+PREFIX = "NUMERANT_"
+# Kubernetes sets these for every service whose name starts with "numerant", and the test suite has its own.
+_NOT_SETTINGS = re.compile(
+    r"(\w+_)?(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(TCP|UDP|SCTP)://|PORT_\d+_(TCP|UDP|SCTP))|TEST_EVERYTHING="
+)
+
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="NUMERANT_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("numerant"))
     data_path: Annotated[tuple[Path, ...], NoDecode] = ()
@@ -48,9 +56,30 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    """As `Settings()`, but a bad value is reported by its variable's name, and is not echoed."""
+    """As `Settings()`, but a bad value is reported by its variable's name, and is not echoed.
+
+    A variable that is no setting is refused too: a misspelt one would quietly leave its default in force.
+    """
+    _refuse_unknown_variables()
     try:
         return Settings()
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InvalidInput(f"NUMERANT_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+        raise InvalidInput(f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+
+
+def _refuse_unknown_variables() -> None:
+    known = [name.upper() for name in Settings.model_fields]
+    for variable, value in sorted(os.environ.items()):
+        if not (value and variable.upper().startswith(PREFIX)):
+            continue
+        name = variable.upper().removeprefix(PREFIX)
+        if name in known or _NOT_SETTINGS.match(f"{name}={value.upper()}"):
+            continue
+        if name in ("HOST", "PORT", "WORKERS"):
+            advice = f"Use `numerant serve --{name.lower()}`."
+        elif close := difflib.get_close_matches(name, known, n=1):
+            advice = f"Did you mean {PREFIX}{close[0]}?"
+        else:
+            advice = f"Unset it, or use one of {', '.join(PREFIX + each for each in known)}."
+        raise InvalidInput(f"{variable} is not a setting. {advice}")
