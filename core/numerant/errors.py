@@ -35,6 +35,10 @@ class TooLarge(NumerantError):
     """Input past a stated limit."""
 
 
+class UnsupportedEncoding(NumerantError):
+    """A request body compressed in a way that the server cannot unpack."""
+
+
 class Unauthorized(NumerantError):
     """The API key is missing or wrong."""
 

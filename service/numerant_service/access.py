@@ -1,4 +1,4 @@
-"""Who may do what. The rule goes by method, so a new route is guarded without anyone remembering to."""
+"""Who may do what. A route is private until it is listed here as public, so a new one is guarded from the start."""
 
 import hmac
 import os
@@ -14,14 +14,33 @@ from numerant.errors import Forbidden, Unauthorized
 from numerant.settings import Settings
 
 PREDICTIONS = re.compile(r"/predict|/predict/batch|/read|/v2/models/[^/]+(/versions/[^/]+)?/infer")
-STORED_IMAGES = re.compile(r"/metrics/(plots/)?misread.*", re.DOTALL)
+PUBLIC_READS = re.compile(
+    "|".join(
+        [
+            r"/|/docs/?|/openapi\.json|/static/.+",
+            r"/healthz|/readyz|/metrics/prometheus",
+            r"/recipes|/models(/[^/]+(/versions/[^/]+)?)?",
+            r"/metrics",  # which itself asks for permission before it touches users' data
+            r"/metrics/plots/(curves|confusion|bands|weights|histogram|lambda)\.png",
+            r"/v2(/health/(live|ready)|/models/[^/]+(/versions/[^/]+)?(/ready)?)?",
+        ]
+    )
+)
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 
 
 def needs_permission(method: str, path: str, settings: Settings) -> bool:
-    if method in ("GET", "HEAD", "OPTIONS"):
-        return STORED_IMAGES.fullmatch(path) is not None
-    return settings.protect_predictions or PREDICTIONS.fullmatch(path) is None
+    if PREDICTIONS.fullmatch(path):
+        return settings.protect_predictions
+    return not (method in ("GET", "HEAD") and PUBLIC_READS.fullmatch(path))
+
+
+def has_permission(scope: Scope, settings: Settings) -> bool:
+    try:
+        check_permission(scope, settings)
+    except (Unauthorized, Forbidden):
+        return False
+    return True
 
 
 def check_permission(scope: Scope, settings: Settings) -> None:

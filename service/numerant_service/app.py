@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 
 from numerant import __version__
 from numerant.errors import NumerantError
-from numerant.settings import Settings
+from numerant.settings import Settings, load_settings
 from numerant_service import openapi
 from numerant_service.gateway import Gateway
 from numerant_service.problems import problem_response
@@ -27,7 +27,7 @@ DESCRIPTION = "Reads handwritten digits, trains regularised networks, and says h
 
 
 def create_app(settings: Settings | None = None) -> ASGIApp:
-    services = Services(settings or Settings())
+    services = Services(settings or load_settings())
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -50,14 +50,15 @@ def decoded(content: Content, draft_side: int = images.DRAFT_SIDE) -> tuple[Pict
     return content, (content.shape[1], content.shape[0])
 
 
-def batch(body: bytes, content_type: str, side: int) -> Iterator[predict.Item]:
-    """The items of a batch, each decoded only when its turn comes."""
+def batch(body: bytes, content_type: str, side: int) -> tuple[Iterator[predict.Item], dict[str, Any]]:
+    """The items of a batch, each decoded only when its turn comes, and the fields that came with them."""
     sources: Any
+    fields: dict[str, Any] = {}
     convert: Callable[..., Picture]
     if content_type.startswith("multipart/"):
-        sources, convert = _form(body, content_type)[0], _picture_of_part
+        (sources, fields), convert = _form(body, content_type), _picture_of_part
         if len(sources) == 1 and sources[0].startswith(b"\x93NUMPY"):
-            return batch(sources[0], "", side)
+            return batch(sources[0], "", side)[0], fields
     elif body.startswith(b"\x93NUMPY"):
         sources, convert = _npy(body), pixels.from_values
     elif _is_json(body, content_type):
@@ -73,7 +74,7 @@ def batch(body: bytes, content_type: str, side: int) -> Iterator[predict.Item]:
     else:
         sources, convert = np.frombuffer(body, np.uint8).reshape(-1, side, side), pixels.from_array
     check_count(len(sources))
-    return predict.attempt_each(convert, sources)
+    return predict.attempt_each(convert, sources), fields
 
 
 def check_count(count: int) -> None:

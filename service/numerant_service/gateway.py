@@ -17,13 +17,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from numerant import limits
 from numerant.errors import NumerantError, Overloaded, TimedOut, TooLarge
 from numerant.settings import Settings
-from numerant_service import access, telemetry
+from numerant_service import access, compression, telemetry
 from numerant_service.json_input import check_depth, parse_plain
 from numerant_service.logs import log
 from numerant_service.problems import problem_response
 from numerant_service.watchdog import Watchdog
 
-Endpoint = Callable[[bytes, str, bytes], Awaitable[bytes]]  # body, content type, query -> JSON
+# From the body, its content type, the query, and a way to hear that the client has gone, to JSON.
+Endpoint = Callable[[bytes, str, bytes, Receive], Awaitable[bytes]]
 
 BUFFERED_BYTES = 8 * limits.REQUEST_BYTES  # all the bodies that one process holds at a time
 SLOWEST_UPLOAD = 4096  # bytes a second, once the first timeout has passed
@@ -35,22 +36,26 @@ class Exchange:
     """One request and its reply."""
 
     def __init__(self, scope: Scope, receive: Receive, send: Send, request_id: bytes, watchdog: Watchdog) -> None:
-        self.scope, self._receive, self._send, self._watchdog = scope, receive, send, watchdog
+        self.scope, self.receive, self._send, self._watchdog = scope, receive, send, watchdog
         self.began, self.status, self.received, self.held = perf_counter(), 0, 0, 0
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         given = self.headers.get(b"x-request-id")
         self.id = given if given and _REQUEST_ID.fullmatch(given) else request_id
 
+    def decompress(self, limit: int) -> None:
+        """From here on the body arrives unpacked, and limits apply to that."""
+        self.receive = compression.decompressing(self.receive, self.headers[b"content-encoding"], limit)
+
     async def receive_chunk(self, limit: int, patience: float) -> Message:
         if int(self.headers.get(b"content-length", 0)) <= limit:
             deadline = patience + min(perf_counter(), self.began + self.received / SLOWEST_UPLOAD)
             try:
-                message = await self._watchdog.wait(self._receive(), deadline)
+                message = await self._watchdog.wait(self.receive(), deadline)
             except TimeoutError:
                 raise TimedOut(f"The body stalled after {self.received:,} bytes.") from None
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
-            self.received += len(message["body"])
+            self.received += len(message.setdefault("body", b""))
             if self.received <= limit:
                 return message
         raise TooLarge(f"The body is over {limit:,} bytes, the limit for {self.scope['path'][:100]}.")
@@ -59,7 +64,7 @@ class Exchange:
         unread = [{"type": "http.request", "body": body, "more_body": False}]
 
         async def receive() -> Message:
-            return unread.pop() if unread else await self._receive()
+            return unread.pop() if unread else await self.receive()
 
         return receive
 
@@ -81,6 +86,9 @@ class Gateway:
             return await self._app(scope, receive, send)
         exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)), self._watchdog)
         path, failure = scope["path"], None
+        # A redirect would lose the body with many clients. The docs page does get one, for its relative links.
+        if path[-1:] == "/" and path not in ("/", "/docs/"):
+            path = scope["path"] = path.rstrip("/") or "/"
         try:
             await self._answer(exchange, scope["method"], path)
         except ClientDisconnect:
@@ -106,11 +114,13 @@ class Gateway:
         if method == "POST" and (endpoint := self._direct.get(path)):
             body = await self._read(exchange, limits.REQUEST_BYTES)
             content_type = exchange.headers.get(b"content-type", b"").decode("latin-1")
-            reply = await endpoint(body, content_type, scope["query_string"])
+            reply = await endpoint(body, content_type, scope["query_string"], exchange.receive)
             headers = (_JSON, (b"content-length", b"%d" % len(reply)))
             await exchange.send({"type": "http.response.start", "status": 200, "headers": headers})
             await exchange.send({"type": "http.response.body", "body": reply})
         elif method == "POST" and path == "/datasets":  # streams to disk
+            if b"content-encoding" in exchange.headers:
+                exchange.decompress(limits.UPLOAD_BYTES)
             await self._app(
                 scope, lambda: exchange.receive_chunk(limits.UPLOAD_BYTES, settings.body_timeout), exchange.send
             )
@@ -123,17 +133,19 @@ class Gateway:
             await self._app(scope, exchange.replay(body), exchange.send)
 
     async def _read(self, exchange: Exchange, limit: int) -> bytes:
+        if b"content-encoding" in exchange.headers:
+            exchange.decompress(limit)
         chunks = []
         while True:
             message = await exchange.receive_chunk(limit, self._settings.body_timeout)
             chunks.append(message["body"])
-            if not message["more_body"] and len(chunks) == 1:
+            if not message.get("more_body") and len(chunks) == 1:
                 return bytes(chunks[0])
             self._held += exchange.received - exchange.held
             exchange.held = exchange.received
             if self._held > BUFFERED_BYTES:
                 raise Overloaded("The server holds as many large requests as it can. Try again in a moment.")
-            if not message["more_body"]:
+            if not message.get("more_body"):
                 return b"".join(chunks)
 
 

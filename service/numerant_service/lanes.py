@@ -1,9 +1,12 @@
 """Bounded queues in front of the work, so that overload gets a quick refusal and nothing starves."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
 
 from numerant.arrays import Ink
 from numerant.errors import Overloaded
@@ -11,6 +14,7 @@ from numerant.model import Model, Scores
 from numerant_service import telemetry
 
 Result = TypeVar("Result")
+Item = TypeVar("Item")
 MOST_WAITING = 2048
 
 
@@ -27,6 +31,24 @@ class _Room:
         self._free += 1
 
 
+class Caller:
+    """The client of a request whose body has been read. Long work asks whether it is still there."""
+
+    def __init__(self, receive: Receive) -> None:
+        self._receive, self._gone = receive, False
+
+    async def leaves(self) -> None:
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
+        self._gone = True
+
+    def while_present(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            if self._gone:
+                raise ClientDisconnect
+            yield item
+
+
 class Lane:
     """Threads for work that must stay off the event loop."""
 
@@ -37,6 +59,21 @@ class Lane:
     async def run(self, work: Callable[[], Result]) -> Result:
         with self._room:
             return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+
+    async def run_for(self, caller: Caller, work: Callable[[], Result]) -> Result:
+        """As `run`, but a caller who leaves gives up their place in the queue."""
+        with self._room:
+            outcome = asyncio.get_running_loop().run_in_executor(self._pool, work)
+            leaving = asyncio.create_task(caller.leaves())
+            leaving.add_done_callback(lambda _: outcome.cancel())
+            try:
+                return await outcome
+            except asyncio.CancelledError:
+                if leaving.done():
+                    raise ClientDisconnect from None
+                raise
+            finally:
+                leaving.cancel()
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

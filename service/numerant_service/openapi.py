@@ -1,6 +1,7 @@
 """The OpenAPI document: FastAPI's own, with the prediction routes and the access rule added."""
 
 import inspect
+import json
 from typing import Any
 
 import msgspec
@@ -44,16 +45,35 @@ def describe(app: FastAPI, settings: Settings) -> dict[str, Any]:
     }
     body = document["paths"]["/train"]["post"]["requestBody"]["content"]["application/json"]
     body["schema"] = {"$ref": REFERENCE.format(TrainRequest.__name__)}
+    for name in (TrainRequest.__name__, *TrainRequest.model_json_schema()["$defs"]):
+        _describe_defaults(schemas[name])
+        for field in schemas[name]["properties"].values():
+            for choice in field.get("anyOf", []):
+                if "const" in choice:  # generated code would refuse every other choice
+                    choice["enum"] = [choice.pop("const")]
 
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             if path.startswith("/v2"):
                 operation["responses"].pop("422", None)
-            if access.needs_permission(method.upper(), path.replace("{name}.png", "misread.png"), settings):
+            for parameter in operation.get("parameters", []):
+                if parameter["in"] == "path":  # generators skip a route whose path may hold null
+                    parameter["schema"] = parameter["schema"].get("anyOf", [parameter["schema"]])[0]
+            if access.needs_permission(method.upper(), path, settings):
                 operation["security"] = [{"key": []}] if settings.api_key else [{"key": []}, {}]
                 operation["responses"] |= _by_text(problems(401, 403))
     return document
+
+
+def _describe_defaults(schema: dict[str, Any]) -> None:
+    """Move defaults into words. Generated clients send them as values, which would override a request's `base`."""
+    for name, field in schema.get("properties", {}).items():
+        if "const" in field:  # a layer's kind, which must be sent
+            schema["required"] = sorted({name, *schema.get("required", [])})
+        elif isinstance(default := field.pop("default", None), str | int | float) and default != "":
+            note = f"Unless the base says otherwise, {json.dumps(default)}."
+            field["description"] = f"{field.get('description', '')} {note}".strip()
 
 
 def _operation(
@@ -82,7 +102,7 @@ def _operation(
         "requestBody": {"required": True, "content": content},
         "responses": {
             "200": {"description": "The answer", "content": answer},
-            **_by_text(problems(404, 408, 409, 413, 422, 503)),
+            **_by_text(problems(404, 408, 409, 413, 415, 422, 503)),
         },
     }
     return {"post": operation}

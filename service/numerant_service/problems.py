@@ -20,6 +20,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.TimedOut: 408,
     errors.Conflict: 409,
     errors.TooLarge: 413,
+    errors.UnsupportedEncoding: 415,
     errors.Unavailable: 503,
 }
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}

@@ -1,6 +1,8 @@
 """`numerant serve`: the socket, the key, the web processes and the worker beside them."""
 
+import multiprocessing
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -10,11 +12,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import uvicorn
+from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from numerant.errors import Unavailable
 from numerant.settings import load_settings
-from numerant_service import access, logs
+from numerant_service import access, connections, logs
 
 GRACE_SECONDS = 10
 BACKLOG = 2048
@@ -31,6 +34,7 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
         os.environ["NUMERANT_API_KEY"] = path.read_text().strip()
         print(f"The API key is in {path}", flush=True)
 
+    connections.allow_open_files()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with ExitStack() as stack:
         if workers > 1:
@@ -38,7 +42,8 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
         if with_worker:
             stack.enter_context(_worker())
         config = uvicorn.Config(
-            "numerant_service.app:create_app",
+            "numerant_service.server:web_process",
+            http=connections.Connection,
             factory=True,
             workers=workers,
             backlog=BACKLOG,
@@ -57,6 +62,20 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
             server.run([listener])
             if not server.started:
                 raise Unavailable("The server could not start; the log above says why.")
+
+
+def web_process() -> ASGIApp:
+    """Each web process starts here. One of several ends with its supervisor, or it would hold the port for good."""
+    if supervisor := multiprocessing.parent_process():
+
+        def follow() -> None:
+            supervisor.join()
+            signal.raise_signal(signal.SIGTERM)
+
+        threading.Thread(target=follow, name="supervisor watcher", daemon=True).start()
+    from numerant_service.app import create_app  # late: NumPy and Prometheus read the environment on import
+
+    return create_app()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -14,6 +14,7 @@ from numerant.storage import Storage
 from numerant_service.lanes import Batcher, Lane, Turns
 from numerant_service.listing import Listing
 from numerant_service.live import LiveModels
+from numerant_training.corrections import CorrectionScores
 from numerant_training.data.store import DatasetStore
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Services:
         self.settings = settings
         self.registry = Registry(Storage(settings))
         self.datasets = DatasetStore(self.registry.storage)
+        self.corrections = CorrectionScores(self.registry, self.datasets)  # only for the `reports` lane
         self.defaults = (settings.digits28_model, settings.digits8_model, settings.numbers_model)
         self.models = LiveModels(self.registry, self.defaults)
         self.listing = Listing(self.registry)

@@ -1,4 +1,4 @@
-"""The write rule, on every route in the OpenAPI document."""
+"""The access rule, on every route in the OpenAPI document."""
 
 import re
 import stat
@@ -12,19 +12,26 @@ from numerant_service import access
 
 KEY = "correct-horse-battery"
 PREDICTIONS = {"/predict", "/predict/batch", "/read", "/v2/models/x/infer", "/v2/models/x/versions/x/infer"}
-IMAGES = {("GET", "/metrics/misread"), ("GET", "/metrics/plots/misread.png")}
+PUBLIC_READS = {
+    *("/", "/docs", "/openapi.json", "/static/api.js", "/healthz", "/readyz", "/metrics/prometheus", "/recipes"),
+    *("/models", "/models/x", "/models/x/versions/x", "/metrics", "/metrics/plots/curves.png"),
+    *("/v2", "/v2/health/live", "/v2/health/ready", "/v2/models/x", "/v2/models/x/versions/x"),
+    *("/v2/models/x/ready", "/v2/models/x/versions/x/ready"),
+}
+PRIVATE_READS = {"/metrics/plots/misread.png", "/metrics?dataset=x", "/metrics?%64ataset=x", "/a-route-of-the-future"}
 
 
 @pytest.fixture(scope="module")
 def routes(server):
     paths = server.get("/openapi.json").json()["paths"]
-    return IMAGES | {(method.upper(), re.sub(r"\{\w+\}", "x", path)) for path in paths for method in paths[path]}
+    documented = {(method.upper(), re.sub(r"\{\w+\}", "x", path)) for path in paths for method in paths[path]}
+    return documented | {("GET", path) for path in PUBLIC_READS | PRIVATE_READS}
 
 
 @pytest.fixture(scope="module")
 def guarded(routes):
-    found = IMAGES | {(method, path) for method, path in routes if method != "GET" and path not in PREDICTIONS}
-    assert len(found) >= 10
+    found = routes - {("GET", path) for path in PUBLIC_READS} - {("POST", path) for path in PREDICTIONS}
+    assert {("GET", "/datasets"), ("GET", "/train"), ("POST", "/train")} <= found
     return found
 
 
@@ -46,7 +53,7 @@ def refused(server, routes, status, **headers):
         {"Forwarded": "for=127.0.0.1"},
     ],
 )
-def test_loopback_refuses_writes_from_other_pages_hosts_and_proxies(server, routes, guarded, header):
+def test_loopback_refuses_private_calls_from_other_pages_hosts_and_proxies(server, routes, guarded, header):
     assert refused(server, routes, 403, **header) == guarded
 
 
@@ -54,7 +61,7 @@ def test_loopback_needs_no_key_from_its_own_page(server, routes):
     assert refused(server, routes, 403, Origin=server.url) == set()
 
 
-def test_with_a_key_set_every_write_needs_it_and_it_is_never_logged(home, routes, guarded):
+def test_with_a_key_set_every_private_call_needs_it_and_it_is_never_logged(home, routes, guarded):
     with Server(home, "--no-worker", api_key=KEY, access_log=True) as server:
         for wrong in ("", f"Bearer {KEY}x", f"Basic {KEY}", "Bearer é".encode()):
             assert refused(server, routes, 401, Authorization=wrong) == guarded
@@ -62,6 +69,15 @@ def test_with_a_key_set_every_write_needs_it_and_it_is_never_logged(home, routes
 
     assert "401" in server.log.read_text()
     assert KEY not in server.log.read_text()
+
+
+def test_figures_on_corrections_are_shown_only_with_permission(home, ten):
+    key = {"Authorization": f"Bearer {KEY}"}
+    with Server(home, "--no-worker", api_key=KEY) as server:
+        server.post("/feedback?label=3", content=ten[3].tobytes(), headers=key)
+
+        assert server.get("/metrics").json()["feedback"] is None
+        assert server.get("/metrics", headers=key).json()["feedback"]["samples"] == 1
 
 
 def test_predictions_can_be_protected_with_a_key_made_at_first_start(home, routes, guarded):

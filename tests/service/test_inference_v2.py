@@ -45,6 +45,13 @@ def test_with_no_outputs_named_all_come_back(client, ten):
     assert (result.as_numpy("digit").tolist(), result.as_numpy("confidence").shape) == ([6], (1,))
 
 
+@pytest.mark.parametrize("algorithm", ["gzip", "deflate"])
+def test_a_request_may_be_compressed(client, ten, algorithm):
+    result = client.infer("digits28", [tensor(np.array(ten), "UINT8")], request_compression_algorithm=algorithm)
+
+    assert result.as_numpy("digit").tolist() == list(range(10))
+
+
 def test_errors_come_in_the_protocols_form(client):
     with pytest.raises(triton.InferenceServerException, match=r"\[400\] Got 783 values"):
         client.infer("digits28", [tensor(np.zeros((1, 783), np.uint8), "UINT8")])

@@ -140,3 +140,14 @@ def test_only_corrections_are_stored_and_they_are_scored_apart(home):
             == len(duel["only_first_right"]) - len(duel["only_second_right"])
             > 0
         )
+
+        first = server.post("/feedback", json={**ZERO, "label": 0}).json()["id"]  # its third label
+        assert [server.delete(f"/feedback/{first}").status_code for _ in range(2)] == [204, 404]
+        assert server.get("/datasets/feedback").json()["samples"] == 39
+        second = server.post("/feedback?label=1", json={"pixels": digits.data[1].tolist()}).json()["id"]
+        assert server.post(f"/feedback/{second}/erase").json()["versions"] == [f"corrected/{job['version']}"]
+        server.delete("/datasets/feedback")
+        assert server.get("/metrics/misread?model=corrected").json()
+        assert server.post("/datasets/feedback/erase").json()["images"] >= 39
+        assert server.get("/metrics/misread?model=corrected").json() == []
+        assert server.post(job["predict_url"], json=ZERO).json()["version"] == job["version"]

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,18 +56,30 @@ JSON = st.recursive(
 ROUTES = st.sampled_from(["/predict", "/predict/batch", "/read", "/feedback", "/v2/models/digits8/infer"])
 
 
+def body_for(route, key, value, shape):
+    """All but `value` is in order, so that a request gets as far as `value` lets it."""
+    if route.startswith("/v2"):
+        return {"inputs": [{"shape": [1, *shape], "datatype": "FP32", "data": value}]}
+    return {key: [value]} if route == "/predict/batch" else {key: value, "label": 1}
+
+
 @settings(max_examples=200)
 @given(ROUTES, st.sampled_from(["pixels", "image", "images"]), JSON)
 def test_no_json_crashes_a_parser(spare, route, key, value):
-    assert spare.post(route, content=json.dumps({key: value})).status_code < 500
+    for body in ({key: value}, body_for(route, key, value, [2, 2])):
+        assert spare.post(route, content=json.dumps(body)).status_code < 500
 
 
 @settings(max_examples=200)
-@given(ROUTES, st.integers(1, 70), st.integers(1, 200), st.randoms(use_true_random=True))
-def test_no_shape_crashes_a_normaliser(spare, route, height, width, random):
-    pixels = [[random.choice([0, 0, 0, 255]) for _ in range(width)] for _ in range(height)]
+@given(ROUTES, st.integers(1, 70), st.integers(1, 200), st.integers(0, 2**32))
+def test_no_shape_crashes_a_normaliser(spare, route, height, width, seed):
+    pixels = np.random.default_rng(seed).choice([0, 0, 0, 255], (height, width)).tolist()
 
-    assert spare.post(route, json={"pixels": pixels}).status_code < 500
+    response = spare.post(route, json=body_for(route, "pixels", pixels, [height, width]))
+
+    assert response.status_code < 500
+    if min(height, width) >= 8 and width != 64:  # anything else may be a flat array, or rows of them
+        assert (response.is_success and "invalid" not in response.text) or "blank" in response.text, response.text
 
 
 @settings(max_examples=200)

@@ -4,9 +4,11 @@ import subprocess
 import sys
 from typing import get_args
 
+import numpy as np
 import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
+from scipy import ndimage
 
 from helpers import Server, environment, wait_for
 from numerant_training.plot_names import PlotName
@@ -71,8 +73,12 @@ print({"jax", "sklearn", "onnx"} & set(sys.modules), os.environ["ORT_DISABLE_TEL
 def test_every_picture_is_drawn(server, model):
     for name in get_args(PlotName):
         picture = Image.open(io.BytesIO(server.get(f"/metrics/plots/{name}.png?model={model}").content))
+        # The title, the axes, a legend and a colour bar appear even with no data, so look only between them.
+        below_title = np.asarray(picture.convert("RGB"), int)[60:, : picture.width * 4 // 5]
+        coloured = np.ptp(below_title, axis=2) > 40
+        solid_ink = ndimage.binary_erosion(below_title.max(axis=2) < 128, np.ones((3, 3)))  # thicker than text
 
-        assert len(picture.getcolors(10**6)) > 20, name
+        assert (solid_ink if name == "misread" else coloured).sum() > (30 if name == "lambda" else 500), name
 
 
 def test_a_cell_of_the_confusion_matrix_leads_to_its_images(server):

@@ -111,7 +111,24 @@ def test_a_correction_asks_for_the_key_when_the_server_wants_one(page, home):
         page.keyboard.press("Enter")
 
         expect(page.locator("#correct-hint")).to_contain_text("Stored as a 1")
-        assert server.get("/datasets/feedback").json()["counts"][1] == 1
+        assert server.get("/datasets/feedback", headers={"Authorization": "Bearer sesame"}).json()["counts"][1] == 1
+
+
+def test_models_are_open_to_all_and_training_works_once_the_key_is_given(page, home):
+    page.expected_refusals = [401]
+    with Server(home, "--no-worker", api_key="sesame") as server:
+        page.goto(f"{server.url}/#models")
+        expect(page.locator(".matrix")).to_have_count(1)
+        expect(page.get_by_label("API key")).to_be_hidden()
+
+        page.get_by_role("link", name="Train").click()
+        page.get_by_label("API key").fill("sesame")
+        page.keyboard.press("Enter")
+        expect(page.locator("#recipe")).to_have_value("regularized8")
+        page.get_by_role("button", name="Start training").click()
+
+        expect(page.locator("#jobs li")).to_contain_text("queued")
+        page.goto("about:blank")  # or it would poll a server that has stopped
 
 
 def test_the_openapi_page_works_offline(page, server):

@@ -41,6 +41,10 @@ def duel(registry: Registry, first: Model, second: Model, stored: Pictures, data
     return Duel(**dict(result), dataset=dataset, first=_title(first), second=_title(second))
 
 
+def nothing_left(models: list[Model], dataset: str) -> Conflict:
+    return Conflict(f"All of {dataset!r} went into training {' or '.join(map(_title, models))}; none is left to score.")
+
+
 def _unseen(
     registry: Registry, models: list[Model], stored: Pictures, dataset: str
 ) -> tuple[list[Samples], np.ndarray]:
@@ -48,9 +52,7 @@ def _unseen(
     masks = [Keepsakes.load(registry, model.card).unseen(view) for model, view in zip(models, views, strict=True)]
     rows = np.flatnonzero(np.logical_and.reduce(masks))
     if not len(rows):
-        raise Conflict(
-            f"All of {dataset!r} went into training {' or '.join(map(_title, models))}; none is left to score."
-        )
+        raise nothing_left(models, dataset)
     return [view[rows] for view in views], rows
 
 

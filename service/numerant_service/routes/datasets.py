@@ -13,6 +13,7 @@ from numerant_service import bodies
 from numerant_service.examples import EXAMPLES
 from numerant_service.problems import problems
 from numerant_service.services import Services, Svc
+from numerant_training import erasure
 from numerant_training.data import entries, intake
 from numerant_training.data.store import FEEDBACK, DatasetInfo
 from numerant_training.data.tables import digit_of
@@ -72,9 +73,18 @@ async def get_dataset(name: str, services: Svc) -> DatasetInfo:
 
 @router.delete("/datasets/{name}", status_code=204)
 def delete_dataset(name: str, services: Svc) -> Response:
-    """Delete a data set for good. Versions that trained on it keep the samples that travel with them."""
+    """Delete a data set for good. Versions keep their samples of it until it is erased."""
     services.datasets.delete(name)
     return Response(status_code=204)
+
+
+@router.post("/datasets/{name}/erase")
+def erase_dataset(name: str, services: Svc) -> erasure.Erased:
+    """Delete a data set, if it is still there, and remove its images from every version that kept some.
+
+    Those versions answer as before and can still be fine-tuned. If the call is interrupted, repeat it.
+    """
+    return erasure.erase_dataset(services.registry, name)
 
 
 @router.post("/feedback", status_code=201, openapi_extra={"requestBody": {"required": True, "content": _CORRECTION}})
@@ -102,6 +112,19 @@ async def feedback(
     return await services.photos.run(store)
 
 
+@router.delete("/feedback/{id}", status_code=204)
+def delete_correction(id: str, services: Svc) -> Response:
+    """Delete one correction, with every label that its image was given."""
+    services.datasets.delete_correction(id)
+    return Response(status_code=204)
+
+
+@router.post("/feedback/{id}/erase")
+def erase_correction(id: str, services: Svc) -> erasure.Erased:
+    """Delete one correction, and remove its image from every version that kept it."""
+    return erasure.erase_correction(services.registry, id)
+
+
 def _take_in(name: str, files: list[UploadFile], services: Services) -> DatasetInfo:
     found = (entry for part in files for entry in entries.from_file(part.filename or "file", part.file))
     return intake.take_in(name, found, services.datasets, services.model_for)
@@ -109,5 +132,5 @@ def _take_in(name: str, files: list[UploadFile], services: Services) -> DatasetI
 
 def _info(name: str, services: Services) -> DatasetInfo:
     if name == FEEDBACK:
-        return intake.describe(name, services.datasets.read(name), services.model_for)
+        return services.corrections.describe(services.model_for)
     return services.datasets.info(name)

@@ -14,6 +14,7 @@ from numerant.model import Model
 from numerant_service import bodies
 from numerant_service.examples import EXAMPLES, ModelName
 from numerant_service.json_input import parse_with_pixels
+from numerant_service.lanes import Caller
 from numerant_service.routes import health
 from numerant_service.routes.predict import count_answers, encode
 from numerant_service.services import Svc
@@ -105,15 +106,16 @@ async def infer(name: ModelName, request: Request, services: Svc, version: str |
     split = request.headers.get(JSON_LENGTH, str(len(body)))
     if not (split.isdecimal() and len(split) < 12 and int(split) <= len(body)):
         raise InvalidInput(f"{JSON_LENGTH} must be a count of bytes within the body's {len(body):,}.")
-    return await services.batches.run(lambda: _infer(model, body[: int(split)], body[int(split) :]))
+    caller = Caller(request.receive)
+    return await services.batches.run_for(caller, lambda: _infer(model, body[: int(split)], body[int(split) :], caller))
 
 
-def _infer(model: Model, header: bytes, binary: bytes) -> Response:
+def _infer(model: Model, header: bytes, binary: bytes, caller: Caller) -> Response:
     try:
         asked = msgspec.json.decode(header, type=Inference)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise InvalidInput(f"The request does not follow the protocol: {error}.") from None
-    inks = [model.see(pixels.from_values(image)) for image in _images(asked.inputs[0], binary)]
+    inks = [model.see(pixels.from_values(image)) for image in caller.while_present(_images(asked.inputs[0], binary))]
     answers = [model.prediction(scores, asked.parameters.threshold) for scores in model.score(inks)]
     count_answers(model.name, answers)
 

@@ -3,12 +3,13 @@
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from numerant.card import Card, Curves
 from numerant.errors import Conflict, NotFound
 from numerant.model import data_url
+from numerant_service import access
 from numerant_service.problems import problems
 from numerant_service.services import Services, Svc
 from numerant_training import scoring
@@ -44,16 +45,20 @@ def _card(services: Svc, model: str | None = None, version: str | None = None) -
 Chosen = Annotated[Card, Depends(_card)]
 
 
-@router.get("")
-async def metrics(card: Chosen, services: Svc, dataset: str | None = None) -> Metrics:
+@router.get("", responses=problems(401, 403), openapi_extra={"security": [{"key": []}, {}]})
+async def metrics(request: Request, card: Chosen, services: Svc, dataset: str | None = None) -> Metrics:
     """Accuracy, the confusion matrix, error against coverage and the learning curves.
 
     The figures are those of the version's own test data or, with `dataset`, of a stored data set.
+    `dataset` needs permission, and without permission `feedback` is null.
     """
+    if dataset:
+        access.check_permission(request.scope, services.settings)
+    permitted = access.has_permission(request.scope, services.settings)
 
     def gather() -> Metrics:
         feedback = None
-        if not card.reads_numbers and services.datasets.has_feedback():
+        if permitted and not card.reads_numbers and services.datasets.has_feedback():
             with suppress(Conflict, NotFound):
                 feedback = _score(services, card, FEEDBACK)
         figures = _score(services, card, dataset) if dataset else card.evaluation
@@ -109,4 +114,6 @@ async def plot(name: PlotName, card: Chosen, services: Svc) -> Response:
 
 def _score(services: Services, card: Card, dataset: str) -> Score:
     model = services.models.get(card.model, card.version)
+    if dataset == FEEDBACK:
+        return services.corrections.score(model)
     return scoring.score(services.registry, model, services.datasets.read(dataset), dataset)

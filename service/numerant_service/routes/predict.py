@@ -1,13 +1,14 @@
 """/predict, /predict/batch and /read. The gateway calls these, and `openapi` describes them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import parse_qsl
 
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.types import Receive
 
 from numerant import images, predict, reading
 from numerant.answers import Answer, Batch, Prediction, Reading
@@ -15,7 +16,7 @@ from numerant.arrays import Picture
 from numerant.errors import InvalidInput
 from numerant_service import bodies, telemetry
 from numerant_service.gateway import Endpoint
-from numerant_service.lanes import Lane
+from numerant_service.lanes import Caller, Result
 from numerant_service.problems import invalid_request
 from numerant_service.services import Services
 
@@ -44,7 +45,7 @@ class ReadOptions(Options):
     digits_only: bool = Field(default=False, description="Leave points, commas and minus signs out of `text`.")
 
 
-_OPTION_NAMES = frozenset(ReadOptions.model_fields)
+_OPTION_NAMES = frozenset([*ReadOptions.model_fields, *BatchOptions.model_fields])
 Chosen = TypeVar("Chosen", bound=Options)
 
 
@@ -53,7 +54,7 @@ class Predictions:
         self._services = services
         self.endpoints: dict[str, Endpoint] = {"/predict": self.one, "/predict/batch": self.many, "/read": self.number}
 
-    async def one(self, body: bytes, content_type: str, query: bytes) -> bytes:
+    async def one(self, body: bytes, content_type: str, query: bytes, receive: Receive) -> bytes:
         """Read one digit.
 
         Send pixels in any scale and either polarity, or an image file just as it was drawn, scanned or
@@ -72,7 +73,7 @@ class Predictions:
                 model = services.model_for(large.shape, options.model, options.version)
                 return predict.predict_one(model, large, options.threshold, options.explain)
 
-            prediction = await self._lane_for(body).run(answer)
+            prediction = await self._in_thread(answer, body, receive)
         else:
             name = options.model or predict.default_model(services.settings, picture.shape)
             model = await services.models.fetch(name, options.version)
@@ -82,17 +83,21 @@ class Predictions:
         telemetry.answers(prediction.model, prediction.digit, prediction.status).inc()
         return encode(prediction)
 
-    async def many(self, body: bytes, content_type: str, query: bytes) -> bytes:
+    async def many(self, body: bytes, content_type: str, query: bytes, receive: Receive) -> bytes:
         """Read many digits.
 
         Answers come in order. A bad item gets the status `invalid` and a `detail`, and the rest are answered.
         """
-        options = parse_options(BatchOptions, query)
-        return await self._services.batches.run(
-            lambda: encode(answer_batch(self._services, bodies.batch(body, content_type, options.side), options))
-        )
+        options, caller = parse_options(BatchOptions, query), Caller(receive)
 
-    async def number(self, body: bytes, content_type: str, query: bytes) -> bytes:
+        def answer() -> bytes:
+            items, fields = bodies.batch(body, content_type, options.side)
+            _refuse_options_among(fields)
+            return encode(answer_batch(self._services, caller.while_present(items), options))
+
+        return await self._services.batches.run_for(caller, answer)
+
+    async def number(self, body: bytes, content_type: str, query: bytes, receive: Receive) -> bytes:
         """Read a whole number.
 
         Send an image of one line of up to twenty digits, in any form that /predict takes. A decimal point,
@@ -113,7 +118,7 @@ class Predictions:
                 sent = _content(body, content_type) if content is None else content
                 return read(*bodies.decoded(sent, reading.DRAFT_SIDE))
 
-            result = await self._lane_for(body).run(answer)
+            result = await self._in_thread(answer, body, receive)
         telemetry.answers(result.model, None, result.status).inc()
         return encode(result)
 
@@ -125,8 +130,10 @@ class Predictions:
         await self._services.small_files.wait()
         return images.decode_opened(image, file, draft_side)
 
-    def _lane_for(self, body: bytes) -> Lane:
-        return self._services.photos if len(body) > LARGE_BYTES else self._services.images
+    def _in_thread(self, work: Callable[[], Result], body: bytes, receive: Receive) -> Awaitable[Result]:
+        if len(body) > LARGE_BYTES:
+            return self._services.photos.run_for(Caller(receive), work)
+        return self._services.images.run(work)
 
 
 def answer_batch(services: Services, items: Iterator[predict.Item], options: Options) -> Batch:
@@ -162,7 +169,11 @@ def _parse_options(kind: type[Options], query: bytes) -> Options:
 
 def _content(body: bytes, content_type: str) -> bodies.Content:
     content, fields = bodies.single(body, content_type)
-    # Quietly ignoring one of these would answer another question than the one that was asked.
+    _refuse_options_among(fields)
+    return content
+
+
+def _refuse_options_among(fields: dict[str, Any]) -> None:
+    """Quietly ignoring one would answer another question than the one that was asked."""
     if misplaced := _OPTION_NAMES.intersection(fields):
         raise InvalidInput(f"{min(misplaced)!r} belongs in the query string, not in the body.")
-    return content

@@ -65,8 +65,9 @@ async function upload(files) {
   for (const file of files) body.append("file", file);
   $("upload-note").textContent = "Uploading…";
   const info = await api("datasets", { method: "POST", body }).finally(() => ($("upload-note").textContent = ""));
-  const { samples, duplicates, blanks, doubted } = info;
-  $("upload-note").textContent = `${samples} images: ${duplicates} duplicates, ${blanks} blank, ${doubted} doubted labels.`;
+  const { samples, duplicates, blanks, doubted, left_out: [first], left_out_count: leftOut } = info;
+  const omissions = first ? ` ${leftOut} left out, such as ${first.file}: ${first.reason}` : "";
+  $("upload-note").textContent = `${samples} images: ${duplicates} duplicates, ${blanks} blank, ${doubted} doubted labels.${omissions}`;
   uploaded.push(name);
   listDatasets(name);
 }

@@ -1,0 +1,32 @@
+import numpy as np
+
+from numerant_training import scoring
+from numerant_training.corrections import CorrectionScores
+from numerant_training.data import intake, published
+from numerant_training.data.store import DatasetStore
+
+IMAGES, LABELS = published.bundled_digits()
+
+
+def test_a_version_reads_each_correction_once_and_the_figures_follow_every_change(registry):
+    store, model = DatasetStore(registry.storage), registry.load("digits8")
+    watched, counts = registry.load("digits8"), []
+    watched.run = lambda images: counts.append(len(images)) or model.run(images)
+    scores = CorrectionScores(registry, store)
+
+    def check():
+        stored = store.read("feedback")
+        assert scores.score(watched).confusion_matrix == scoring.score(registry, model, stored, "").confusion_matrix
+        described = scores.describe(lambda shape: watched), intake.describe("feedback", stored, lambda shape: model)
+        ours, theirs = (each.model_dump(exclude={"created": True, "doubts": {0: {"confidence"}}}) for each in described)
+        assert ours == theirs
+
+    ids = [store.add_feedback(np.uint8(IMAGES[row]), LABELS[row]) for row in range(20)]
+    check()
+    store.add_feedback(np.uint8(IMAGES[0]), 5)
+    store.delete_correction(ids[1])
+    check()
+    store.add_feedback(np.uint8(16 - IMAGES[2]), LABELS[2])
+    check()
+
+    assert counts == [20, 1]
