@@ -1,7 +1,7 @@
 """Read digits through a running service, with the same calls as `Classifier`."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -38,32 +38,30 @@ class Client:
         self, images: Iterable[Source], *, threshold: float | None = None, explain: bool = False
     ) -> Batch:
         """Answers in order. A long batch goes in several requests, all to the version that took the first."""
-        answers: list[Answer | None] = []  # None until the service has answered
+        answers: dict[int, Answer] = {}
         replies: list[Batch] = []
-        waiting: list[str] = []
+        waiting: dict[int, str] = {}
 
         def send() -> None:
             pinned = {"model": replies[0].model, "version": replies[0].version} if replies else {}
-            body = msgspec.json.encode({"images": waiting})
+            body = msgspec.json.encode({"images": list(waiting.values())})
             replies.append(self._post("/predict/batch", body, Batch, threshold=threshold, explain=explain, **pinned))
+            answers.update(zip(waiting, replies[-1].predictions, strict=True))
             waiting.clear()
 
         size = 0
-        for image in images:
-            try:
-                waiting.append(base64.b64encode(_as_file(image)).decode())
-            except (errors.InvalidImage, errors.TooLarge) as error:
-                answers.append(Answer(None, 0.0, "invalid", str(error)))
+        for place, file in _in_sending_order(images):
+            if isinstance(file, Answer):
+                answers[place] = file
                 continue
-            answers.append(None)
-            size += len(waiting[-1])
+            waiting[place] = base64.b64encode(file).decode()
+            size += len(waiting[place])
             if size >= BYTES_PER_REQUEST or len(waiting) >= ITEMS_PER_REQUEST:
                 send()
                 size = 0
         if waiting or not replies:
             send()
-        served = (answer for reply in replies for answer in reply.predictions)
-        return Batch(replies[0].model, replies[0].version, [answer or next(served) for answer in answers])
+        return Batch(replies[0].model, replies[0].version, [answers[place] for place in range(len(answers))])
 
     def read(
         self,
@@ -100,6 +98,28 @@ class Client:
             raise errors.NumerantError(f"{response.url} answered {response.status_code}.")
         problem = response.json()
         raise errors.BY_CODE.get(problem["code"], errors.NumerantError)(problem["detail"])
+
+
+def _in_sending_order(batch: Iterable[Source]) -> Iterator[tuple[int, bytes | Answer]]:
+    """Each image's place, and its file or why it has none.
+
+    The first request settles the model, which is the 8x8 one only if every picture is 8x8. So those wait until
+    a picture of another size has gone ahead of them.
+    """
+    held: list[tuple[int, bytes]] = []
+    settled = False
+    for place, image in enumerate(batch):
+        try:
+            file = _as_file(image)
+            settled = settled or sources.picture_of(file).shape != (8, 8)
+        except (errors.InvalidImage, errors.TooLarge) as error:
+            yield place, Answer(None, 0.0, "invalid", str(error))
+            continue
+        if settled:
+            yield place, file
+        else:
+            held.append((place, file))
+    yield from held
 
 
 def _as_file(image: Source) -> bytes:

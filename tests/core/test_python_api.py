@@ -53,6 +53,16 @@ def test_a_batch_keeps_its_order_and_goes_on_past_bad_items(reader, ten, monkeyp
     assert "absent.png" in batch.predictions[6].detail
 
 
+def test_one_model_answers_a_batch_however_many_requests_it_takes(reader, ten, monkeypatch):
+    monkeypatch.setattr(client, "ITEMS_PER_REQUEST", 3)
+    small = list(load_digits().images[10:14])
+
+    mixed, after_junk = reader.predict_batch([*small, ten[7]]), reader.predict_batch([b"junk"] * 3 + small)
+
+    assert (mixed.model, mixed.predictions[0].digit, mixed.predictions[4].digit) == ("digits28", 0, 7)
+    assert (after_junk.model, [each.digit for each in after_junk.predictions[3:]]) == ("digits8", [0, 1, 2, 3])
+
+
 def test_errors_are_the_same_in_process_and_over_http(reader, ten):
     with pytest.raises(errors.InvalidImage, match="PNG, JPEG"):
         reader.predict(b"junk")
