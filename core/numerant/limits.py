@@ -3,6 +3,7 @@
 MEGABYTE = 2**20
 
 IMAGE_PIXELS = 120_000_000  # a 108-megapixel phone photo fits
+DECODING_BYTES = 1024 * MEGABYTE  # for all the images that a process is decoding at one time
 ARRAY_VALUES = 4 * 2048 * 2048  # a canvas's RGBA values
 BATCH_ITEMS = 10_000
 REQUEST_BYTES = 64 * MEGABYTE
@@ -16,6 +17,7 @@ DATASET_PIXELS = 1_000_000_000  # as stored, after large photos have been shrunk
 
 QUEUED_JOBS = 32
 PARAMETERS = 20_000_000  # summed over a recipe's networks
+LBFGS_PARAMETERS = 4_000_000  # L-BFGS keeps about 25 float64 vectors of this length
 EPOCHS = 100_000
 MEMBERS = 35
 SVM_FEATURES = 2048

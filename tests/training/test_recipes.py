@@ -41,6 +41,14 @@ def test_overrides_change_only_the_keys_that_they_name():
     assert (recipe.layers[0].units, recipe.layers[0].activation) == (7, "sigmoid")
 
 
+def test_a_file_is_found_whatever_the_case_of_its_name(tmp_path):
+    (tmp_path / "RECIPE.TOML").write_text("epochs = 7")
+
+    name, recipe = cookbook.find(str(tmp_path / "RECIPE.TOML"))
+
+    assert (name, recipe.epochs) == ("recipe", 7)
+
+
 def test_a_key_may_be_a_path_with_no_base():
     assert cookbook.build({"regularization.l2": 3}) == cookbook.build({"regularization": {"l2": 3}})
 
@@ -55,6 +63,7 @@ def test_a_key_may_be_a_path_with_no_base():
         ({"epochs": 10**7}, "epochs"),
         ({"members": [{}] * 36}, "members"),
         ({"layers": [{"kind": "dense", "units": 10_000}] * 2}, "parameters; the limit"),
+        ({"layers": [{"kind": "dense", "units": 4000}] * 2, "optimizer.kind": "lbfgs"}, "limit for lbfgs"),
         ({"layers": [{"kind": "dense", "units": 5}, {"kind": "pool"}]}, "layers.1 .*needs an image"),
         ({"layers": [{"kind": "pool", "size": 9}]}, "does not fit"),
         ({"dataset": "mnist", "layers": [{"kind": "conv", "channels": 64}], "optimizer": {"kind": "cg"}}, "batch"),

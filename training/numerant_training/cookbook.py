@@ -27,9 +27,13 @@ def built_in() -> dict[str, Recipe]:
 def find(name_or_path: str, overrides: Mapping[str, Any] | None = None) -> tuple[str, Recipe]:
     """For the command line: a recipe and its name, from a TOML file or among the built-in ones."""
     path = Path(name_or_path)
-    if path.suffix == ".toml":
+    if is_file_name(name_or_path):
         return path.stem.lower().replace(" ", "-"), override(from_file(path), overrides or {})
     return name_or_path, build({"base": name_or_path, **(overrides or {})})
+
+
+def is_file_name(name: str) -> bool:
+    return name.lower().endswith(".toml")
 
 
 def from_file(path: Path) -> Recipe:
@@ -73,6 +77,11 @@ def check_size(recipe: Recipe, image_shape: tuple[int, ...], samples: int) -> in
         raise InvalidRecipe(f"The recipe has {parameters:,} parameters; the limit is {limits.PARAMETERS:,}.")
     if recipe.optimizer.kind == "swarm" and (flown := parameters * recipe.optimizer.particles) > limits.PARAMETERS:
         raise InvalidRecipe(f"The swarm has {flown:,} parameters in all; the limit is {limits.PARAMETERS:,}.")
+    if recipe.optimizer.kind == "lbfgs" and parameters > limits.LBFGS_PARAMETERS:
+        raise InvalidRecipe(
+            f"The recipe has {parameters:,} parameters; the limit for lbfgs, which keeps many copies of them, is "
+            f"{limits.LBFGS_PARAMETERS:,}. Use another optimizer.kind or a smaller network."
+        )
     wanted = recipe.optimizer.batch_size
     batch = samples if wanted == "full" or recipe.optimizer.searches else min(wanted, samples)
     if (held := batch * max(values for _, values in sizes)) > limits.ACTIVATIONS:

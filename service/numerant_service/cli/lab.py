@@ -117,7 +117,7 @@ def plot(
 def _recipe(title: str, changes: dict[str, Any], registry: "Registry") -> "Recipe":
     from numerant_training import cookbook
 
-    if "/" in title and not title.endswith(".toml"):
+    if "/" in title and not cookbook.is_file_name(title):
         return cookbook.override(cookbook.build(registry.card(*split_version(title)).recipe), changes)
     return cookbook.find(title, changes)[1]
 
