@@ -4,21 +4,28 @@ import base64
 import io
 import re
 import warnings
+from contextlib import closing
 from functools import cache
 
 import cv2
-import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
-from numerant import limits, quick_png
-from numerant.arrays import Array, Picture
+from numerant import brightness, limits, memory, pages, quick_png
+from numerant.arrays import Picture
+from numerant.brightness import to_bytes as to_bytes
 from numerant.errors import InvalidImage, TooLarge
 
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF")
-SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif"})
+FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF", "HEIF")
+FORMAT_NAMES = "PNG, JPEG, WebP, BMP, GIF, TIFF, HEIC, AVIF or PGM"
+SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".webp", ".bmp", ".gif", ".tif", ".tiff"}
+    | {".heic", ".heif", ".hif", ".avif", ".pbm", ".pgm", ".ppm", ".pnm"}
+)
 DRAFT_SIDE = 160  # a JPEG is decoded at down to an eighth of its size, while both sides stay above this
 _SIGNATURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff[\xc0-\xfe]|RIFF....WEBP|GIF8[79]a|II[*+]\0|MM\0[*+]|BM....\0{4}|....ftyp", re.DOTALL
+    rb"\x89PNG|\xff\xd8\xff[\xc0-\xfe]|RIFF....WEBP|GIF8[79]a|II[*+]\0|MM\0[*+]|BM....\0{4}|....ftyp|%PDF-"
+    rb"|P[1-6](?:(?:\s|#[^\n]*+){1,99}+\d+){2}\s",
+    re.DOTALL,
 )
 
 # Pillow warns below our own limit, which `_check_size` enforces.
@@ -41,20 +48,22 @@ def from_base64(text: object) -> bytes:
 
 
 def open_image(data: bytes) -> Image.Image:
-    """Read a file's header and check its size. No pixel is decoded yet."""
-    _register_heif()
-    try:
-        image = Image.open(io.BytesIO(data), formats=FORMATS)
-    except UnidentifiedImageError:
-        raise InvalidImage(
-            f"Got {len(data):,} bytes that are not a PNG, JPEG, WebP, BMP, GIF, TIFF or HEIC file."
-        ) from None
-    except Image.DecompressionBombError:
-        raise TooLarge(f"The image is past the limit of {limits.IMAGE_PIXELS:,} pixels.") from None
-    except Exception as error:  # plug-ins raise anything from struct.error to EOFError
-        raise InvalidImage(f"The image file is damaged: {error}.") from None
+    """Read a file's header, and check that it is one picture within the limit. No pixel is decoded yet."""
+    if data.startswith(pages.PDF):
+        raise InvalidImage("Got a PDF, which is a document of pages. Send each digit or number as an image.")
+    image, alone = _open(data)
+    if not alone:
+        raise InvalidImage(f"The {image.format} file has several pages or frames. Send each as a file of its own.")
     _check_size(image)
     return image
+
+
+def has_several_pages(data: bytes) -> bool:
+    """Whether `open_image` refuses this file for being more than a picture."""
+    try:
+        return data.startswith(pages.PDF) or not _open(data)[1]
+    except (InvalidImage, TooLarge):
+        return False
 
 
 def decode(data: bytes, draft_side: int = DRAFT_SIDE) -> tuple[Picture, tuple[int, int]]:
@@ -63,10 +72,14 @@ def decode(data: bytes, draft_side: int = DRAFT_SIDE) -> tuple[Picture, tuple[in
 
 
 def decode_opened(image: Image.Image, data: bytes, draft_side: int) -> tuple[Picture, tuple[int, int]]:
+    """As `decode`, for what `open_image` gave. This closes the image."""
     width, height = image.size
     try:
         image.draft("L", (draft_side, draft_side))
-        picture = from_pillow(quick_png.decoded(image, data))
+        with memory.DECODING.taking(_checked_cost(image, width * height)), closing(image):
+            picture = brightness.of_image(quick_png.decoded(image, data))
+    except TooLarge:
+        raise
     except Exception as error:
         raise InvalidImage(f"The {image.format} file is damaged: {error}.") from None
     turned = (picture.shape[1] > picture.shape[0]) != (width > height)
@@ -74,44 +87,38 @@ def decode_opened(image: Image.Image, data: bytes, draft_side: int) -> tuple[Pic
 
 
 def from_pillow(image: Image.Image) -> Picture:
-    """Brightness, upright, with transparency resolved and deep values kept."""
+    """The frame that the caller's image is on."""
     _check_size(image)
-    image.load()  # a TIFF turns itself upright as it loads
-    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        image = ImageOps.exif_transpose(image)
-    if image.mode == "F" or image.mode.startswith("I"):
-        values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-        return to_bytes(values / 257 if image.mode != "F" and values.max() > 4095 else values)
-    if not image.has_transparency_data:
-        return np.asarray(image if image.mode == "L" else image.convert("L"))
-    if image.mode not in ("RGBA", "LA"):
-        image = image.convert("RGBA")
-    return over_paper(np.asarray(image.convert("L")), np.asarray(image.getchannel("A")))
-
-
-def over_paper(grey: Array, alpha: Array) -> Picture:
-    """Lay a uint8 drawing on paper that shows it: white, or black if all of it is light."""
-    least, most, _, _ = cv2.minMaxLoc(alpha)
-    if least == 255:
-        return grey
-    darkest = cv2.minMaxLoc(grey, cv2.compare(alpha, most / 2, cv2.CMP_GT))[0]  # type: ignore[call-overload]
-    if darkest > 127:
-        return cv2.multiply(grey, alpha, scale=1 / 255)
-    return cv2.bitwise_not(cv2.multiply(~grey, alpha, scale=1 / 255))
-
-
-def to_bytes(picture: Picture) -> Picture:
-    """As uint8. The scales 0..1 and 0..255 keep their contrast; any other is stretched."""
-    low, high, _, _ = cv2.minMaxLoc(picture)
-    if low >= 0 and 16 < high <= 255:
-        return picture if picture.dtype == np.uint8 else cv2.convertScaleAbs(picture)
-    if low >= 0 and high <= 1:
-        return cv2.convertScaleAbs(picture, alpha=255)
-    return cv2.convertScaleAbs(picture - low, alpha=255 / ((high - low) or 1))
+    with memory.DECODING.taking(_checked_cost(image, image.width * image.height)):
+        return brightness.of_image(image)
 
 
 def encode_png(picture: Picture) -> bytes:
     return cv2.imencode(".png", picture)[1].tobytes()
+
+
+def _open(data: bytes) -> tuple[Image.Image, bool]:
+    """The image, and whether it is the file's only page."""
+    _register_heif()
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        return image, pages.seek_only_page(image)
+    except UnidentifiedImageError:
+        raise InvalidImage(f"Got {len(data):,} bytes that are not a {FORMAT_NAMES} file.") from None
+    except Image.DecompressionBombError:
+        raise TooLarge(f"The image is past the limit of {limits.IMAGE_PIXELS:,} pixels.") from None
+    except Exception as error:  # plug-ins raise anything from struct.error to EOFError
+        raise InvalidImage(f"The image file is damaged: {error}.") from None
+
+
+def _checked_cost(image: Image.Image, full_pixels: int) -> int:
+    cost = memory.decoding_bytes(image, full_pixels)
+    if cost > limits.DECODING_BYTES:
+        raise TooLarge(
+            f"Decoding this {image.format or image.mode} image would take {cost // limits.MEGABYTE:,} MB; the limit "
+            f"is {limits.DECODING_BYTES // limits.MEGABYTE:,} MB. Make it smaller, or send it as a JPEG."
+        )
+    return cost
 
 
 def _check_size(image: Image.Image) -> None:
@@ -121,6 +128,6 @@ def _check_size(image: Image.Image) -> None:
 
 @cache
 def _register_heif() -> None:
-    import pillow_heif  # a large library that array requests never need
+    import pi_heif  # a large library that array requests never need
 
-    pillow_heif.register_heif_opener(thumbnails=False)
+    pi_heif.register_heif_opener(thumbnails=False)

@@ -8,8 +8,8 @@ import numpy as np
 
 from numerant import limits
 from numerant.arrays import Array, Picture
+from numerant.brightness import over_paper, to_bytes
 from numerant.errors import InvalidImage, TooLarge
-from numerant.images import over_paper, to_bytes
 
 SIDES = {64: 8, 784: 28}  # values in a flat array -> its side
 LARGEST_VALUE = 1e30  # leaves room to subtract and scale without overflow
@@ -18,7 +18,14 @@ _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 def from_values(values: Any) -> Picture:
     """A picture from nested lists, or from anything else that NumPy can read."""
+    if isinstance(values, np.ndarray):
+        check_size(values.size)  # before each value grows to eight bytes
     return from_array(numeric(values))
+
+
+def check_size(count: int) -> None:
+    if count > limits.ARRAY_VALUES:
+        raise TooLarge(f"Got {count:,} values; the limit is {limits.ARRAY_VALUES:,}. Send an image file.")
 
 
 def numeric(values: Any) -> Array:
@@ -37,8 +44,7 @@ def from_raw(data: bytes) -> Picture:
 
 def from_array(array: Array) -> Picture:
     """A picture from a uint8 or float64 array: flat, nested, with colours or with spare axes."""
-    if array.size > limits.ARRAY_VALUES:
-        raise TooLarge(f"Got {array.size:,} values; the limit is {limits.ARRAY_VALUES:,}. Send an image file.")
+    check_size(array.size)
     if array.size and array.dtype != np.uint8 and not cv2.norm(array.ravel(), cv2.NORM_L1) < LARGEST_VALUE:
         raise InvalidImage("The pixels hold NaN, infinity or a huge value; each must be a finite number.")
     array = array.squeeze()
@@ -46,7 +52,7 @@ def from_array(array: Array) -> Picture:
         array = _fold(array)
     if array.ndim == 2:
         rows, columns = array.shape
-        if (columns == 784 and rows != 784) or (columns == 64 and not 32 <= rows <= 128):
+        if _is_batch(array):
             raise InvalidImage(f"Got {rows} rows of {columns} values. Send several images to /predict/batch.")
         return array
     if array.ndim == 3 and array.shape[2] in (3, 4):
@@ -57,6 +63,20 @@ def from_array(array: Array) -> Picture:
         f"Got an array of shape {array.shape}; an image is (height, width), or has 3 or 4 colour values "
         "a pixel. Send several images to /predict/batch."
     )
+
+
+def _is_batch(array: Array) -> bool:
+    """Whether each row is a flattened digit. A number can be 64 or 784 pixels wide too, so the shape cannot say."""
+    rows, columns = array.shape
+    if columns not in SIDES or rows == columns or (columns == 64 and 32 <= rows <= 128):
+        return False
+    if rows < 8:  # too low to hold writing
+        return True
+    sample, side = array[:: 1 + rows // 256].astype(np.float64), SIDES[columns]
+    # In a flattened digit, one side further along is the pixel below, and half a side further is the margin.
+    below, margin = (np.abs(sample[:, step:] - sample[:, :-step]).mean() for step in (side, side // 2))
+    inked = np.ptp(sample, axis=1) > np.ptp(sample) / 4
+    return bool(below < 0.75 * margin and inked.mean() > 0.8)
 
 
 def _fold(flat: Array) -> Array:

@@ -61,4 +61,4 @@ def attempt_each(convert: Callable[..., Picture], sources: Iterable[object]) -> 
         try:
             yield convert(source)
         except (InvalidImage, TooLarge) as error:
-            yield error.with_traceback(None)
+            yield type(error)(str(error))  # the original's tracebacks would keep a half-decoded image alive

@@ -29,7 +29,6 @@ OTHERS = {
     "a clear colour": encoded(NOISE.convert("L"), transparency=100),
     "turned": encoded(NOISE, exif=TURNED),
     "turned afterwards": exif_after_the_pixels(),
-    "animated": encoded(NOISE, save_all=True, append_images=[NOISE.rotate(180)]),
     "a wrong checksum": GREY[:-13] + bytes([GREY[-13] ^ 1]) + GREY[-12:],
 }
 

@@ -8,14 +8,12 @@ import zlib
 
 import cv2
 import numpy as np
-import pillow_heif
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 from sklearn.datasets import load_digits
 
-from helpers import data_file, encoded, on_paper
+from helpers import ROOT, data_file, encoded, on_paper
 
-pillow_heif.register_heif_opener()
 CURL = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
@@ -105,7 +103,7 @@ def in_yellow(x):
 
 
 ROWS, COLUMNS = np.ogrid[:300, :240]
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF")
+FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
 FILES = {
     **{kind: lambda x, kind=kind: encoded(on_paper(x), kind) for kind in FORMATS},
     "16 bits": lambda x: encoded(on_paper(x).astype(np.uint16) * 257),
@@ -141,6 +139,41 @@ def test_a_fine_pen_and_european_forms_are_read(server, digit, strokes):
     )
 
     assert digits(server, [encoded(rgba(alpha))]) == [digit]
+
+
+def test_a_heic_photo_is_read(server):
+    """The file is examples/seven.jpg, made smaller. No encoder is installed to make one here."""
+    assert digits(server, [(ROOT / "tests" / "service" / "seven.heic").read_bytes()]) == [7]
+
+
+@pytest.mark.parametrize("route", ["/predict", "/read"])
+@pytest.mark.parametrize("kind", ["TIFF", "PDF", "GIF", "PNG", "WEBP"])
+def test_a_file_of_several_pages_is_refused_by_name(server, ten, route, kind):
+    cover, page = Image.new("L", (240, 300), 255), Image.fromarray(on_paper(ten[3]))
+
+    response = server.post(route, content=encoded(cover, kind, save_all=True, append_images=[page]))
+
+    assert response.status_code == 422
+    assert kind in response.json()["detail"]
+    assert "pages" in response.json()["detail"]
+
+
+def test_a_preview_is_not_a_page(server, ten):
+    page, preview = Image.fromarray(on_paper(ten[3])), Image.new("L", (24, 30), 255)
+    files = [encoded(page.convert("RGB"), "MPO", save_all=True, append_images=[preview.convert("RGB")])]
+    for order in ((page, preview), (preview, page)):
+        with TiffImagePlugin.AppendingTiffWriter(buffer := io.BytesIO()) as tiff:
+            for image in order:
+                image.save(tiff, "TIFF", tiffinfo={254: int(image is preview)})  # NewSubfileType
+                tiff.newFrame()
+            files.append(buffer.getvalue())
+
+    assert digits(server, files) == [3, 3, 3]
+
+
+def test_rows_of_flattened_digits_are_sent_to_the_batch_route(server, mnist):
+    for rows in (load_digits().data[:28], mnist.images[:28].reshape(28, 784)):
+        assert "/predict/batch" in server.post("/predict", content=as_json(rows)).json()["detail"]
 
 
 def test_every_encoding_of_a_file_is_accepted(server, ten):

@@ -34,6 +34,14 @@ def test_a_number_is_read_as_written(server, ten, text, pitch):
     assert read(server, written(ten, text, pitch))["text"] == text
 
 
+@pytest.mark.parametrize(("height", "width"), [(28, 64), (28, 784), (100, 784)])
+def test_an_array_as_wide_as_a_flattened_digit_is_still_a_number(server, ten, height, width):
+    field = np.zeros((height, width), np.uint8)
+    field[:28, 4:60] = np.hstack([ten[4], ten[2]])
+
+    assert server.post("/read", json={"pixels": field.tolist()}).json().get("text") == "42"
+
+
 def test_digits_only_leaves_out_signs_and_points(server, ten):
     assert read(server, written(ten, "-3.25", 40), digits_only=True)["text"] == "325"
 

@@ -9,6 +9,7 @@ from numerant.arrays import Array, Ink, Picture
 
 LEAST_CONTRAST = 0.15  # of the brightest value; below it, a small array is sensor noise
 TINY = 32  # pixels a side: such a picture is a crop, too small to hold shadows or rules
+LONGEST = 4096  # pixels: filters cost the square of a sliver's length, however few pixels it has
 _LEVELS = np.arange(256).clip(1)
 
 
@@ -30,8 +31,8 @@ def has_contrast(picture: Picture) -> bool:
 def shrink(grey: Picture, most_pixels: int) -> tuple[Picture, int]:
     """Halve until the picture is small enough, and say by what factor. Exact halving is OpenCV's fast case."""
     factor = 1
-    while grey.size > most_pixels and min(grey.shape) >= 16:
-        height, width = grey.shape[0] // 2, grey.shape[1] // 2
+    while (grey.size > most_pixels and min(grey.shape) >= 16) or max(grey.shape) > LONGEST:
+        height, width = max(1, grey.shape[0] // 2), max(1, grey.shape[1] // 2)
         grey = cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
         factor *= 2
     return grey, factor
@@ -56,7 +57,9 @@ def level_crop(grey: Picture) -> Ink:
     if overall < 0.5 if abs(overall - 0.5) > 0.2 else edge.mean() < (low + high) / 2:
         grey = ~grey
     reach = max(grey.shape) * 2 // 3 | 1
-    return _darkness(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(reach)))
+    # From any pixel, twice the picture's size already covers all of it.
+    kernel = np.ones([min(reach, 2 * length + 1) for length in grey.shape], np.uint8)
+    return _darkness(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, kernel))
 
 
 def quantile(ink: Ink, share: float, mask: Array | None = None) -> int:
