@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from helpers import ROOT, Process, encoded, numerant, on_paper, wait_for
 from numerant_service import cli
+from numerant_training.data.store import DatasetStore
 
 DIGITS = load_digits()
 
@@ -35,6 +36,32 @@ def test_predict_reads_folders_and_csv_rows_and_goes_on_past_a_bad_file(home, sc
     assert [row["digit"] for row in rows] == [*"0123456789", "", *"012"]
     assert (rows[10]["file"], rows[10]["status"], rows[12]["file"]) == ("'=cmd.png", "invalid", "rows.csv:2")
     assert done.returncode == 1
+
+
+@pytest.mark.parametrize("command", ["predict", "read"])
+def test_no_file_in_a_folder_is_passed_over_in_silence(home, scans, tmp_path, ten, command):
+    page, inbox = Image.fromarray(on_paper(ten[3])), tmp_path / "inbox"
+    inbox.mkdir()
+    (inbox / "linked").symlink_to(scans / "3")
+    (inbox / "a.PDF").write_bytes(encoded(page, "PDF"))
+    (inbox / "b.tif").write_bytes(encoded(page, "TIFF", save_all=True, append_images=[page]))
+    (inbox / "c.docx").write_bytes(b"words")
+
+    done = numerant(home, command, inbox, "-f", "json", check=False)
+
+    pdf, tiff, linked = json.loads(done.stdout)
+    assert ("PDF" in pdf["detail"], "several pages" in tiff["detail"], "detail" in linked) == (True, True, False)
+    assert (done.returncode, done.stderr.count("\n"), "c.docx" in done.stderr) == (1, 1, True)
+
+
+def test_what_a_data_set_left_out_is_printed_and_stored(home, scans, registry):
+    (scans / "3" / "more.pdf").write_bytes(b"%PDF-1.4")
+
+    done = numerant(home, "datasets", "add", "mine", scans)
+
+    info = DatasetStore(registry.storage).info("mine")
+    assert "Left out 3/more.pdf" in done.stderr
+    assert (info.samples, info.left_out_count, info.left_out[0].file) == (10, 1, "3/more.pdf")
 
 
 def test_read_prints_text_and_boxes(home):

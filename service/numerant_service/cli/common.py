@@ -65,8 +65,17 @@ def progress_bar() -> "Progress":
     return Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
+def printable(text: str) -> str:
+    """A file's name must not be able to send the terminal a command."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def print_left_out(file: object, reason: str) -> None:
+    print(printable(f"Left out {file}: {reason}"), file=sys.stderr)
+
+
 def print_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Plain aligned text. A file's name must not be able to send the terminal a command."""
-    cells = [["".join(c if c.isprintable() else "?" for c in str(cell)) for cell in row] for row in (titles, *rows)]
+    """Plain aligned text."""
+    cells = [[printable(str(cell)) for cell in row] for row in (titles, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))

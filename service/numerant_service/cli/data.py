@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from numerant_service.cli.common import open_registry, print_table, split_version
+from numerant_service.cli.common import open_registry, print_left_out, print_table, split_version
 
 if TYPE_CHECKING:
     from numerant_training.data.store import DatasetInfo, DatasetStore, Pictures
+    from numerant_training.data.upload import Omissions
     from numerant_training.scoring import Duel, Score
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
@@ -30,11 +31,11 @@ def add(
 ) -> None:
     """Store labelled digits under a name."""
     from numerant import Classifier
-    from numerant_training.data import entries, intake
+    from numerant_training.data import intake
 
     store = _store()
     store.check_free(name)
-    print(_summary(intake.take_in(name, entries.from_paths(paths), store, Classifier().model_for)))
+    print(_summary(intake.store_read(name, *_read(paths), store, Classifier().model_for)))
 
 
 @app.command()
@@ -81,11 +82,11 @@ def stored_name(dataset: str) -> str:
     store = _store()
     if not _is_path(dataset, store):
         return dataset
-    pictures = _pictures(dataset)
+    pictures, omissions = _read([Path(dataset)])
     stem = re.sub(r"[^a-z0-9]+", "-", Path(dataset).resolve().stem.lower()).strip("-")[:40] or "data"
     name = f"{stem}-{fingerprint(pictures.labels, pictures.groups, *pictures.pictures)[:8]}"
     if name not in store.names():
-        print(_summary(store.add(intake.describe(name, pictures, Classifier().model_for), pictures)), file=sys.stderr)
+        print(_summary(intake.store_read(name, pictures, omissions, store, Classifier().model_for)), file=sys.stderr)
     return name
 
 
@@ -107,14 +108,25 @@ def _pictures(dataset: str) -> "Pictures":
     import numpy as np
 
     from numerant.settings import load_settings
-    from numerant_training.data import entries, intake, published
+    from numerant_training.data import published
     from numerant_training.data.store import Pictures
 
     store = _store()
     if dataset in ("mnist", "digits"):
         images, labels = published.mnist("test", load_settings()) if dataset == "mnist" else published.bundled_digits()
         return Pictures(list(images), labels, np.arange(len(labels)).astype(str), np.full(len(labels), ""))
-    return intake.read(entries.from_paths([Path(dataset)]))[0] if _is_path(dataset, store) else store.read(dataset)
+    return _read([Path(dataset)])[0] if _is_path(dataset, store) else store.read(dataset)
+
+
+def _read(paths: list[Path]) -> tuple["Pictures", "Omissions"]:
+    from numerant_training.data import entries, intake
+
+    pictures, omissions = intake.read(entries.from_paths(paths))
+    for each in omissions.first:
+        print_left_out(each.file, each.reason)
+    if more := omissions.count - len(omissions.first):
+        print(f"Left out {more:,} more.", file=sys.stderr)
+    return pictures, omissions
 
 
 def _summary(info: "DatasetInfo") -> str:

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from numerant.errors import InvalidImage, InvalidInput, TooLarge
-from numerant_service.cli.common import ModelOption, VersionOption, print_table, progress_bar
+from numerant_service.cli.common import ModelOption, VersionOption, print_left_out, print_table, progress_bar
 
 TABLES = (".csv", ".tsv", ".txt")
 
@@ -77,7 +77,7 @@ def read(
 
 def _named_sources(path: Path) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() in TABLES and path.is_file():
-        from numerant_training.data.tables import read_pixels
+        from numerant_training.data.pixel_tables import read_pixels
 
         table = read_pixels(path.read_bytes(), str(path))
         yield from ((f"{path}:{line}", image) for line, image in zip(table.lines, table.images, strict=True))
@@ -86,13 +86,24 @@ def _named_sources(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _image_files(path: Path) -> list[Path]:
+    """A folder's PDFs are among them, to be refused by name. Whatever else it holds is named on stderr."""
     from numerant.images import SUFFIXES
+    from numerant_training.data.entries import files_under, is_litter
 
     if not path.exists():
         raise InvalidInput(f"There is no file or folder {path}.")
     if not path.is_dir():
         return [path]
-    files = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES and file.is_file())
+    files = []
+    for file in files_under(path):
+        if is_litter(file.relative_to(path)):
+            continue
+        if file.name.startswith("."):
+            print_left_out(file, "It is hidden.")
+        elif file.suffix.lower() in (*SUFFIXES, ".pdf"):
+            files.append(file)
+        else:
+            print_left_out(file, "It is not named as an image is.")
     if not files:
         raise InvalidInput(f"The folder {path} holds no image files.")
     return files

@@ -2,19 +2,23 @@
 
 import gzip
 import io
+import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from numerant import limits
-from numerant.errors import InvalidDataset, TooLarge
+from numerant.errors import InvalidDataset, InvalidInput, TooLarge
+from numerant_training.data.tables import decoded
 
-LITTER = ("__macosx", "thumbs.db", "desktop.ini")
+LITTER = re.compile(r"__macosx|thumbs\.db|desktop\.ini|\.ds_store|\.git|(\._|~\$|\.~lock).*", re.IGNORECASE)
+OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}  # a spreadsheet is a zip that holds one of these
+UTF8_NAME = 0x800  # a flag of a zip's member
 LARGEST_FILE = 512 * limits.MEGABYTE
 
 
@@ -51,20 +55,19 @@ class Reader:
             raise TooLarge(f"With {what}, the data set unpacks to over {limits.UNPACKED_BYTES:,} bytes, the limit.")
 
     def _take(self, file: IO[bytes] | gzip.GzipFile, entry: Entry) -> bytes:
-        data = bytearray()
+        data = io.BytesIO()
         while chunk := file.read(limits.MEGABYTE):
-            data += chunk
-            self.spend(len(chunk), entry)
-            if len(data) > LARGEST_FILE:
+            self.spend(data.write(chunk), entry)
+            if data.tell() > LARGEST_FILE:
                 raise TooLarge(f"{entry} unpacks to over {LARGEST_FILE:,} bytes, the limit for one file.")
-        return bytes(data)
+        return data.getvalue()
 
 
 def from_paths(paths: Iterable[Path]) -> list[Entry]:
     entries: list[Entry] = []
     for path in paths:
         if path.is_dir():
-            files = (file for file in path.rglob("*") if file.is_file())
+            files = files_under(path)
             entries += (Entry(_clean(file.relative_to(path).as_posix()), partial(io.FileIO, file)) for file in files)
         elif not path.is_file():
             raise InvalidDataset(f"There is no file or folder {path}.")
@@ -73,23 +76,44 @@ def from_paths(paths: Iterable[Path]) -> list[Entry]:
     return entries
 
 
+def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Every file, in order. Unlike `rglob`, this passes over no linked folder, broken link or unreadable folder."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise InvalidInput(f"The folder {folder} cannot be read: {error.strerror}.") from None
+    above = (*above, folder.resolve())
+    for path in paths:
+        if path.is_file() or not path.exists():
+            yield path
+        elif path.is_dir() and path.resolve() not in above:
+            yield from files_under(path, above)
+
+
 def from_file(name: str, file: IO[bytes]) -> Iterator[Entry]:
-    """The file itself or, if it is a zip, what it holds. An `.npz` is a zip too, but stays whole."""
+    """The file itself or, if it is a zip, what it holds. An `.npz` or a spreadsheet is a zip too, but stays whole."""
     zipped = file.read(2) == b"PK"
     file.seek(0)
     if zipped:
         archive = open_zip(name, file)
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
-        if not members or not all(member.filename.endswith(".npy") for member in members):
+        if not is_npz(archive) and OFFICE_PARTS.isdisjoint(archive.namelist()):
             yield from (Entry(_clean(member.filename), partial(archive.open, member)) for member in members)
             return
         file.seek(0)
     yield Entry(_clean(name), lambda: file)
 
 
+def is_npz(archive: zipfile.ZipFile) -> bool:
+    names = [name for name in archive.namelist() if not name.endswith(("/", "\\"))]
+    return bool(names) and all(name.endswith(".npy") for name in names)
+
+
 def open_zip(name: str, file: IO[bytes]) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(file)
+        if (encoding := _encoding_of_names(archive)) != "cp437":
+            archive = zipfile.ZipFile(file, metadata_encoding=encoding)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise InvalidDataset(f"{name} is a damaged zip: {error}.") from None
     members = archive.infolist()
@@ -103,8 +127,22 @@ def open_zip(name: str, file: IO[bytes]) -> zipfile.ZipFile:
     return archive
 
 
-def is_litter(entry: Entry) -> bool:
-    return any(part.lower() in LITTER or (part[0] in ".~" and part != "..") for part in entry.path.parts)
+def is_litter(path: PurePath) -> bool:
+    """Whether a system or an editor made this file, and not the user."""
+    return any(map(LITTER.fullmatch, path.parts))
+
+
+def is_hidden(path: PurePath) -> bool:
+    return any(part[0] in ".~" and part != ".." for part in path.parts)
+
+
+def _encoding_of_names(archive: zipfile.ZipFile) -> str:
+    """Names without the UTF-8 flag are in code page 437 by the standard, but in UTF-8 from macOS and Linux."""
+    names = "\n".join(member.orig_filename for member in archive.infolist() if not member.flag_bits & UTF8_NAME)
+    if names.isascii():
+        return "cp437"
+    found = decoded(names.encode("cp437"), ["utf_8", "cp437"])
+    return found.encoding if found else "cp437"
 
 
 def _clean(name: str) -> PurePosixPath:

@@ -1,35 +1,45 @@
-"""Taking in a user's data set: read all of it, or refuse all of it, and describe what came."""
+"""Taking in a user's data set: read it, and describe what came and what was left out."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
 import numpy as np
 
-from numerant import images, limits
+from numerant import limits
 from numerant.errors import InvalidDataset, TooLarge
 from numerant.predict import ModelFor
-from numerant_training.data.entries import Entry, is_litter
-from numerant_training.data.layouts import Sample, read_samples
+from numerant_training.data.entries import Entry, is_hidden, is_litter
+from numerant_training.data.layouts import read_samples
 from numerant_training.data.store import DatasetInfo, DatasetStore, Doubt, Pictures, for_storage, side_for
+from numerant_training.data.upload import LONGEST_NAME, Omissions, Sample
 from numerant_training.evaluation import Outcomes
 from numerant_training.scoring import as_seen_by
 
 STRONG_DOUBT = 0.99
 LISTED_DOUBTS = 100
-LONGEST_NAME = 120
 
 
 def take_in(name: str, entries: Iterable[Entry], store: DatasetStore, model_for: ModelFor) -> DatasetInfo:
-    pictures, unlisted = read(entries)
-    return store.add(describe(name, pictures, model_for).model_copy(update={"unlisted": unlisted}), pictures)
+    return store_read(name, *read(entries), store, model_for)
 
 
-def read(entries: Iterable[Entry]) -> tuple[Pictures, int]:
-    """The samples, and how many image files no row of labels.csv asked for."""
-    files = sorted((entry for entry in entries if not is_litter(entry)), key=lambda entry: str(entry).casefold())
+def store_read(
+    name: str, pictures: Pictures, omissions: Omissions, store: DatasetStore, model_for: ModelFor
+) -> DatasetInfo:
+    account = {"unlisted": omissions.unlisted, "left_out": omissions.first, "left_out_count": omissions.count}
+    return store.add(describe(name, pictures, model_for).model_copy(update=account), pictures)
+
+
+def read(entries: Iterable[Entry]) -> tuple[Pictures, Omissions]:
+    files, omissions = [], Omissions()
+    for entry in sorted((entry for entry in entries if not is_litter(entry.path)), key=lambda e: str(e).casefold()):
+        if is_hidden(entry.path):
+            omissions.add(entry, "It is hidden: its name, or its folder's, starts with a dot or a tilde.")
+        else:
+            files.append(entry)
     samples: list[Sample] = []
     pixels = 0
-    for sample in read_samples(files):
+    for sample in read_samples(files, omissions):
         samples.append(sample._replace(picture=for_storage(sample.picture)))
         pixels += samples[-1].picture.size
         if pixels > limits.DATASET_PIXELS or len(samples) > limits.DATASET_SAMPLES:
@@ -38,14 +48,14 @@ def read(entries: Iterable[Entry]) -> tuple[Pictures, int]:
                 f"{limits.DATASET_PIXELS:,} stored pixels."
             )
     if not samples:
+        causes = "".join(f"{each.file}: {each.reason} " for each in omissions.first[:3])
         raise InvalidDataset(
-            "No labelled digits were found. Send a zip of images in folders 0 to 9 or with a labels.csv, "
+            f"No labelled digits were found. {causes}Send a zip of images in folders 0 to 9 or with a labels.csv, "
             "an .npz, a pair of IDX files, or a CSV of pixels."
         )
     pictures, labels, names, groups = zip(*samples, strict=True)
-    unlisted = {str(file) for file in files if file.suffix in images.SUFFIXES} - set(names)
     short = (np.array([text[-LONGEST_NAME:] for text in column]) for column in (names, groups))
-    return Pictures(pictures, np.array(labels), *short), len(unlisted)
+    return Pictures(pictures, np.array(labels), *short), omissions
 
 
 def describe(name: str, stored: Pictures, model_for: ModelFor) -> DatasetInfo:
