@@ -61,6 +61,7 @@ WHOLE = {
     "padded digits": pngs("2026/0{d}/{n}.png"),
     "words": pngs("{n}.png") | {"labels.csv": lines("file,value,writer", "{n}.png,{w},{o}")},
     "a source column": pngs("{n}.png") | {"labels.csv": lines("source,file,label", "a.png,{n}.png,{d}")},
+    "no-break spaces": pngs("scan {n}.png") | {"labels.csv": lines("file,label", "scan\xa0{n}.png,{d}")},
     "names without endings": pngs("1/{n}.png") | {"train.csv": lines("id,label", "{n},{d}")},
     "a plain list": pngs("1/{n}.png") | {"train.txt": lines("", "1/{n}.png {d}")},
     "one-hot, in Fortran order": npz(x=np.asfortranarray(SQUARES), y=np.eye(10)),
@@ -138,6 +139,12 @@ def test_what_is_not_taken_is_named(layout):
     assert read(files) == expected
 
 
+def test_a_name_that_is_not_text_can_still_be_reported():
+    (entry,) = entries.from_file("M\udcfcller.pdf", io.BytesIO(b"%PDF-"))
+
+    assert str(entry) == "M\ufffdller.pdf"
+
+
 def test_the_list_of_what_was_left_out_is_bounded():
     files = zipped(FOLDERS | {f"{number}.pdf": "" for number in range(150)})
 
@@ -153,6 +160,10 @@ DOUBTFUL = {
     "coco.json seems to hold labels": SHARD | {"coco.json": '{"images": [{"file_name": "a.png"}], "annotations": []}'},
     "marks.xlsx seems to hold labels": SHARD | {"marks.xlsx": zipped({"[Content_Types].xml": ""})},
     "a.txt seems to hold labels": SHARD | {"1/a.txt": "0"},
+    "truth.csv seems to hold labels": SHARD | {"truth.csv": lines("Nr,Ziffer", "{n},{d}")},
+    "truth.json seems to hold labels": SHARD | {"truth.json": json.dumps({chr(97 + d): d for d in DIGITS})},
+    "row 2: no image is named 'a.pgn'": SHARD | {"labels.csv": "file,label\na.pgn,0\nb.png,1"},
+    "row 2 is not valid JSON": SHARD | {"metadata.jsonl": '{"file": "a.png", "label": 0}\n{"file": '},
     "which column holds the digit": SHARD | {"labels.csv": lines("", "{n}.png,Ziffer {w},{o}")},
     "which column names the image": SHARD | {"labels.csv": lines("", "a.png,{n}.png,{d}")},
     "labels 1/a.png 6, but .* says 0": SHARD | {"project.json": json.dumps([task(0, 0, 6)])},

@@ -146,4 +146,5 @@ def _encoding_of_names(archive: zipfile.ZipFile) -> str:
 
 
 def _clean(name: str) -> PurePosixPath:
+    name = name.encode(errors="surrogateescape").decode(errors="replace")  # a name on disk may be any bytes
     return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))

@@ -64,14 +64,16 @@ def read_list(table: Entry, rows: Iterator[Row], finder: Finder) -> list[Labelle
     """The table's images with their labels. None if it is no list of images, and empty if it has no labels."""
     rows = ((line, [cell.strip() for cell in cells]) for line, cells in rows)
     opening = list(islice(rows, OPENING_ROWS))
-    titles, body = _split(opening, finder)
+    titles, notes, body = _split(opening, finder)
     if not body:
         return None
     columns = _columns(titles, [cells for _, cells in body], finder, f"{table}, row {body[0][0]}")
     if columns is None:
         return []
+    # What lies under the header is a note, unless it has a label: then it is a row whose file is misnamed.
+    misnamed = [row for row in notes if any(map(_is_label, row[1][columns[1] :][:1]))]
     listed = []
-    for line, cells in chain(body, rows):
+    for line, cells in chain(misnamed, body, rows):
         file, label, group = (cells[i] if i is not None and i < len(cells) else "" for i in columns)
         where = f"{table}, row {line}"
         listed.append(
@@ -81,16 +83,27 @@ def read_list(table: Entry, rows: Iterator[Row], finder: Finder) -> list[Labelle
     return listed
 
 
-def _split(opening: list[Row], finder: Finder) -> tuple[list[str], list[Row]]:
-    """The titles of the columns, and the rows from the first that names an image."""
+def _split(opening: list[Row], finder: Finder) -> tuple[list[str], list[Row], list[Row]]:
+    """The titles of the columns, the rows under them that name no image, and the rows from the first that does."""
     titles: list[str] = []
-    for start, (_, cells) in enumerate(opening):
+    notes: list[Row] = []
+    for start, (line, cells) in enumerate(opening):
         headed = bool(_named(titles, tables.LABEL_NAMES) or _named(titles, FILE_NAMES))
         if any(map(finder.could_name if headed else _is_image_name, cells)):
-            return titles, opening[start:]
-        if not headed:  # or this is a note under the header
+            return titles, notes, opening[start:]
+        if headed:
+            notes.append((line, cells))
+        else:
             titles = [cell.lower() for cell in cells]
-    return titles, []
+    return titles, notes, []
+
+
+def _is_label(cell: str) -> bool:
+    try:
+        tables.digit_of(cell, "")
+    except InvalidDataset:
+        return False
+    return bool(cell)
 
 
 def _columns(
@@ -133,4 +146,6 @@ def _endings(path: str) -> list[str]:
 
 
 def _key(path: PurePosixPath | str) -> str:
-    return unicodedata.normalize("NFC", str(PurePosixPath(str(path).replace("\\", "/")))).casefold()
+    return unicodedata.normalize(
+        "NFC", str(PurePosixPath(str(path).replace("\\", "/").replace("\xa0", " ")))
+    ).casefold()

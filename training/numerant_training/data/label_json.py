@@ -25,16 +25,19 @@ def rows_of(data: bytes, name: str) -> Iterator[Row]:
 
 def _records(data: bytes, name: str) -> list[Any]:
     text = text_of(data, name)
-    try:
-        if name.lower().removesuffix(".gz").endswith(".json"):
-            document = json.load(text)
-        else:
-            document = [json.loads(line) for line in text if line.strip()]
-    except (ValueError, RecursionError) as error:
-        raise InvalidDataset(f"{name} is not valid JSON: {error}.") from None
+    if not name.lower().removesuffix(".gz").endswith(".json"):
+        return [_parsed(line, f"{name}, row {number}") if line.strip() else None for number, line in enumerate(text, 1)]
+    document = _parsed(text.read(), name)
     if isinstance(document, dict):
         return [{"file": file, "label": label} for file, label in document.items()]
     return document if isinstance(document, list) else []
+
+
+def _parsed(text: str, where: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidDataset(f"{where} is not valid JSON: {error}.") from None
 
 
 def _flat(record: Any) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from numerant_training.data.entries import Entry
 from numerant_training.data.label_files import Finder, Labelled, read_list
 from numerant_training.data.upload import Omissions, check_count
 
-SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".parquet")
+SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".parquet")
 MARKUP = (*label_json.SUFFIXES, ".xml", ".yaml", ".yml")
 _IMAGE_NAME = re.compile("|".join(rf"\{suffix}\b" for suffix in sorted(images.SUFFIXES)).encode(), re.IGNORECASE)
 _LABELS = re.compile(r"(?<![a-z])(labels?|annotations?)(?![a-z])")
@@ -83,8 +83,14 @@ class Labelling:
         return None
 
     def _may_hold_labels(self, entry: Entry, data: bytes) -> bool:
-        beside_its_image = entry.path.stem in self._stems and entry.suffix in (*MARKUP, ".txt", ".cls")
-        return beside_its_image or entry.suffix in SPREADSHEETS or (entry.suffix in MARKUP and _names_images(data))
+        if entry.suffix not in (*MARKUP, ".txt", ".cls"):
+            return entry.suffix in SPREADSHEETS
+        named = self._stems.intersection(re.findall(r"[\w-]+", data[:65536].decode(errors="replace")))
+        return (
+            entry.path.stem in self._stems  # a file for each image
+            or 2 * len(named) > min(len(self._stems), 100)
+            or (entry.suffix in MARKUP and _names_images(data))
+        )
 
 
 def _is_labels_csv(entry: Entry) -> bool:
