@@ -1,11 +1,14 @@
 import os
 import signal
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from backends import S3, Postgres
 from helpers import DATA, Server, new_home, registry_at
 from numerant.settings import Settings
 from numerant_training.keepsakes import Keepsakes
@@ -58,3 +61,24 @@ def ten(mnist):
     """One typical image of each digit: the one most like the mean of its kind."""
     kinds = [mnist.images[mnist.labels == digit] for digit in range(10)]
     return [kind[np.abs(kind - kind.mean(axis=0)).sum(axis=(1, 2)).argmin()] for kind in kinds]
+
+
+@pytest.fixture
+def postgres():
+    with tempfile.TemporaryDirectory() as folder:
+        database = Postgres(Path(folder))
+        database.start()
+        yield database
+        database.stop()
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    """An empty bucket, `numerant`, on loopback."""
+    store = S3()
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in {"ENDPOINT": store.url, "ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test"}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    yield store
+    store.stop()

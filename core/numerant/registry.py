@@ -1,39 +1,33 @@
 """Immutable versions, and which version of each name is live.
 
-A version's card is written last, so a version exists whole or not at all. Making one live creates
-the next numbered pointer: the highest number counts, and two writers cannot create the same one.
+A version's card is written last, so a version exists whole or not at all.
 """
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+import numpy as np
+from pydantic import ValidationError
 
 from numerant.card import FORMAT, Card
 from numerant.errors import Conflict, CorruptVersion, NotFound
 from numerant.model import Model
+from numerant.pointers import Pointer as Pointer
+from numerant.pointers import Pointers
 from numerant.storage import Storage, checked_name
 
 _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
 
 
-class Pointer(BaseModel):
-    number: int
-    version: str
-    back: int | None = None  # the pointer that a rollback returns to
-    by_default: bool = False  # a shipped version that nobody chose, which a newer release may replace
-    deleting: str | None = None  # a version on its way out, which a racing promotion must not pick
-
-
 class Registry:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
-        self._newest: dict[str, Pointer] = {}
+        self._pointers = Pointers(storage)
 
     def names(self) -> list[str]:
         return [name for name in self.storage.folders("models") if self.pointer(name) or self.versions(name)]
@@ -76,7 +70,10 @@ class Registry:
     def load(self, name: str, version: str | None = None) -> Model:
         card = self.card(name, version)
         files = {filename: self.file(card, filename) for filename in card.files}
-        return Model(card, files["model.onnx"])
+        try:
+            return Model(card, files["model.onnx"])
+        except Exception as error:  # onnxruntime's errors have no other base in common
+            raise _cannot_run(card, error) from error
 
     def load_for_serving(self, name: str, version: str | None = None) -> Model:
         """As `load`, but a damaged live version gives way to the latest sound one that was live before it."""
@@ -85,7 +82,7 @@ class Registry:
         try:
             return self.load(name)
         except (CorruptVersion, NotFound):
-            for pointer in self._earlier(name, self.pointer(name)):
+            for pointer in self._pointers.earlier(name, self.pointer(name)):
                 try:
                     return self.load(name, pointer.version)
                 except (CorruptVersion, NotFound):
@@ -93,38 +90,45 @@ class Registry:
             raise
 
     def publish(self, card: Card, files: Mapping[str, bytes]) -> None:
+        taken = Conflict(f"{card.model}/{card.version} exists already, and versions never change.")
         if self.has(card.model, card.version):
-            raise Conflict(f"{card.model}/{card.version} exists already, and versions never change.")
+            raise taken
         for filename, data in files.items():
             self.storage.write(_key(card.model, card.version, filename), data)
-        self.storage.create(_key(card.model, card.version, "card.json"), card.model_dump_json().encode())
+        if not self.storage.create(_key(card.model, card.version, "card.json"), card.model_dump_json().encode()):
+            raise taken
 
-    def promote(self, name: str, version: str) -> None:
-        self.replace(name, self.pointer(name), version)
+    def promote(self, name: str, version: str, *, force: bool = False) -> None:
+        self.replace(name, self.pointer(name), version, force=force)
 
-    def replace(self, name: str, current: Pointer | None, version: str, *, by_default: bool = False) -> None:
-        """Make `version` live, provided that `current` is still the newest pointer."""
-        incoming = self.load(name, version).card
+    def replace(
+        self, name: str, current: Pointer | None, version: str, *, force: bool = False, by_default: bool = False
+    ) -> None:
+        """Make `version` live, provided that `current` is still the newest pointer.
+
+        It must run, and unless `force` is set it must read images of the size that the live one reads.
+        """
+        incoming = _tried(self.load(name, version))
         if current and current.deleting == version:
             raise NotFound(f"{name}/{version} is being deleted.")
         if current and current.version == version:
             back = current.back
         else:
             back = current.number if current else None
-            self._refuse_change_of_job(incoming, current)
-        self._point(name, current, Pointer(number=0, version=version, back=back, by_default=by_default))
+            self._refuse_change_of_input(incoming, current, force)
+        self._pointers.advance(name, current, Pointer(version=version, back=back, by_default=by_default))
 
     def rollback(self, name: str) -> None:
         """Return to the version that was live before this one. Doing it again goes further back."""
         current = self.pointer(name)
         live = self.live(name)
-        for earlier in self._earlier(name, current):
+        for earlier in self._pointers.earlier(name, current):
             if earlier.version != live and current and earlier.version != current.deleting:
                 try:
-                    self.load(name, earlier.version)
+                    _tried(self.load(name, earlier.version))
                 except (CorruptVersion, NotFound):
                     continue
-                return self._point(name, current, Pointer(number=0, version=earlier.version, back=earlier.back))
+                return self._pointers.advance(name, current, Pointer(version=earlier.version, back=earlier.back))
         raise Conflict(f"No earlier version of {name!r} is there to roll back to.")
 
     def delete(self, name: str, version: str) -> None:
@@ -132,24 +136,34 @@ class Registry:
             raise NotFound(f"{name!r} has no version {version!r}.")
         if current := self.pointer(name):
             if current.version == version:
-                raise Conflict(f"{name}/{version} is live. Promote another version first.")
-            self._point(name, current, current.model_copy(update={"deleting": version}))
+                raise Conflict(f"{name}/{version} is live. Promote another version first, or delete the model.")
+            self._pointers.advance(name, current, current.model_copy(update={"deleting": version}))
         self.storage.delete(_key(name, version, "card.json"))
         self.storage.clear(_key(name, version, ""))
 
+    def delete_model(self, name: str, *, defaults: Collection[str]) -> None:
+        """Delete every version. `defaults` are the names that answer requests which name none."""
+        if name in defaults:
+            raise Conflict(
+                f"{name!r} answers the requests that name no model. Roll it back and delete its other versions, "
+                "or first make another model the default."
+            )
+        current, keys = self.pointer(name), self.storage.keys(f"models/{name}")
+        if current:
+            self._pointers.advance(name, current, Pointer(version=""))
+        elif not keys:
+            raise NotFound(f"There is no model {name!r}. There are: {', '.join(self.names())}.")
+        for key in sorted(keys, key=lambda key: not key.endswith("/card.json")):  # no version may be seen in part
+            self.storage.delete(key)
+        self.storage.clear(f"checkpoints/{name}")
+        self.storage.clear(f"installed/{name}")  # a shipped model returns, as it was shipped
+
     def pointer(self, name: str) -> Pointer | None:
-        """The newest pointer. After the first call this costs one look for the next number."""
-        newest = self._newest.get(name)
-        if newest is None and (keys := self.storage.keys(f"live/{checked_name(name, 'model')}")):
-            newest = self._read_pointer(name, int(Path(keys[-1]).stem))
-        while newest and (newer := self._read_pointer(name, newest.number + 1)):
-            newest = newer
-        if newest:
-            self._newest[name] = newest
-        return newest
+        return self._pointers.current(name)
 
     def install_shipped(self, folder: Path = SHIPPED) -> None:
         """Copy in the versions that came with this release, and make them live where nobody chose another."""
+        self.storage.verify()
         for path in sorted(folder.glob("*/*/card.json")):
             name, version = path.parts[-3:-1]
             if self.storage.exists(mark := f"installed/{name}/{version}"):  # so a deleted one stays deleted
@@ -159,35 +173,21 @@ class Registry:
                 self.publish(card, {filename: path.with_name(filename).read_bytes() for filename in card.files})
             if current is None or (current.by_default and current.version < version):
                 with suppress(Conflict):
-                    self.replace(name, current, version, by_default=True)
+                    self.replace(name, current, version, force=True, by_default=True)
             self.storage.write(mark, b"")
 
-    def _refuse_change_of_job(self, incoming: Card, current: Pointer | None) -> None:
+    def _refuse_change_of_input(self, incoming: Card, current: Pointer | None, force: bool) -> None:
         try:
             outgoing = self.card(incoming.model, current.version) if current else incoming
         except (CorruptVersion, NotFound):
             return
         if outgoing.reads_numbers != incoming.reads_numbers:
             raise Conflict("A model of single digits and one of whole numbers cannot replace each other.")
-
-    def _point(self, name: str, current: Pointer | None, pointer: Pointer) -> None:
-        pointer.number = current.number + 1 if current else 1
-        if not self.storage.create(_pointer_key(name, pointer.number), pointer.model_dump_json().encode()):
-            raise Conflict(f"Another change to {name!r} came first. Look at the model again, then retry.")
-
-    def _earlier(self, name: str, pointer: Pointer | None) -> Iterator[Pointer]:
-        while pointer and pointer.back and (pointer := self._read_pointer(name, pointer.back)):
-            yield pointer
-
-    def _read_pointer(self, name: str, number: int) -> Pointer | None:
-        data = self.storage.read(_pointer_key(name, number))
-        if data is None:
-            return None
-        try:
-            return Pointer.model_validate_json(data)
-        except ValidationError:  # emptied by a power cut: it changes nothing, but keeps its place in the count
-            before = self._read_pointer(name, number - 1)
-            return (before or Pointer(number=0, version="unknown")).model_copy(update={"number": number})
+        if outgoing.side != incoming.side and not force:
+            raise Conflict(
+                f"{incoming.model}/{incoming.version} reads images {incoming.side} pixels high, and the live version "
+                f"reads them {outgoing.side} high. If that is meant, promote it with `force`."
+            )
 
 
 def new_version() -> str:
@@ -204,5 +204,19 @@ def _key(name: str, version: str, filename: str) -> str:
     return f"models/{checked_name(name, 'model')}/{checked_name(version, 'version')}/{filename}".rstrip("/")
 
 
-def _pointer_key(name: str, number: int) -> str:
-    return f"live/{name}/{number:09}.json"
+def _tried(model: Model) -> Card:
+    """The card of a model that has just answered for a drawn stroke."""
+    card = model.card
+    stroke = np.zeros((1, card.side, card.side), np.uint8)
+    stroke[0, 1:-1, card.side // 2 - 1 : card.side // 2 + 1] = 255
+    try:
+        answer = model.run(stroke)
+    except Exception as error:
+        raise _cannot_run(card, error) from error
+    if not (np.isfinite(answer).all() and (answer.ndim == 3 if card.reads_numbers else answer.shape == (1, 10))):
+        raise _cannot_run(card, "its answers are not probabilities")
+    return card
+
+
+def _cannot_run(card: Card, cause: object) -> CorruptVersion:
+    return CorruptVersion(f"{card.model}/{card.version} cannot run: {str(cause)[:200].rstrip('. ')}.")

@@ -2,10 +2,11 @@
 
 import asyncio
 import ctypes
+import sys
 import threading
 from contextlib import suppress
 
-from numerant.errors import NumerantError, Unavailable
+from numerant.errors import NotFound, NumerantError, Unavailable
 from numerant.model import Model
 from numerant.registry import Registry
 from numerant_service.logs import log
@@ -34,8 +35,8 @@ class LiveModels:
                 model = self._registry.load_for_serving(name, version)
                 self._loaded[name, version] = model
                 _return_freed_memory()
-                for choice in [each for each in self._loaded if each not in self._defaults][:-MOST_ON_DEMAND]:
-                    del self._loaded[choice]
+                for choice in [each for each in self._loaded.copy() if each not in self._defaults][:-MOST_ON_DEMAND]:
+                    self._loaded.pop(choice, None)
             return model
 
     async def fetch(self, name: str, version: str | None = None) -> Model:
@@ -72,9 +73,18 @@ class LiveModels:
 
     def _follow(self, choice: Choice) -> None:
         name, version = choice
-        if version and not self._registry.has(name, version):
+        if version:
+            if not self._registry.has(name, version):
+                self._loaded.pop(choice, None)
+            return
+        try:
+            live = self._registry.live(name)
+        except NotFound:
+            if choice in self._defaults:  # deleted by a process that has other defaults
+                raise
             self._loaded.pop(choice, None)
-        elif not version and self._registry.live(name) != self.serving().get(name):
+            return
+        if live != self.serving().get(name):
             with self._loading:  # the pointer is read again inside, so a slow load cannot undo a later change
                 self._loaded[choice] = self._registry.load(name)
                 _return_freed_memory()
@@ -82,5 +92,6 @@ class LiveModels:
 
 def _return_freed_memory() -> None:
     """Loading a model makes several passing copies of it, whose pages glibc would otherwise keep."""
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)
+    if sys.platform == "linux":
+        with suppress(AttributeError, OSError):  # another C library
+            ctypes.CDLL(None).malloc_trim(0)

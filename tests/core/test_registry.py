@@ -1,11 +1,12 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import onnx
 import pytest
 
 from helpers import copy_version, registry_at
 from numerant.errors import Conflict, CorruptVersion, InvalidInput, NotFound
-from numerant.registry import SHIPPED
+from numerant.registry import SHIPPED, digest
 
 
 @pytest.fixture
@@ -104,6 +105,48 @@ def test_a_newer_shipped_version_goes_live_only_where_nobody_chose_one(registry,
 def test_a_name_cannot_leave_the_store(registry, name):
     with pytest.raises(InvalidInput):
         registry.card(name)
+
+
+def nonsense(graph):
+    model = onnx.load_from_string(graph)
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT:
+            tensor.CopyFrom(
+                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor) * float("nan"), tensor.name)
+            )
+    return model.SerializeToString()
+
+
+@pytest.mark.parametrize("fault", ["not onnx", "another size", "not numbers"])
+def test_a_version_that_cannot_run_never_goes_live(registry, fault):
+    card = registry.card("digits8")
+    sound = registry.file(card, "model.onnx")
+    graph = {"not onnx": b"junk", "another size": sound, "not numbers": nonsense(sound)}[fault]
+    changes = {"model": "mine", "side": 28 if fault == "another size" else 8, "files": {"model.onnx": digest(graph)}}
+    registry.publish(card.model_copy(update=changes), {"model.onnx": graph})
+
+    with pytest.raises(CorruptVersion, match="cannot run"):
+        registry.promote("mine", card.version, force=True)
+    assert registry.pointer("mine") is None
+
+
+def test_a_name_that_was_deleted_starts_afresh_in_every_process(home, registry, versions):
+    registry.promote("mine", versions[0])
+    other = registry_at(home)
+    stale = other.pointer("mine")
+
+    registry.delete_model("mine", defaults=())
+    assert "mine" not in other.names()
+    again = copy_version(registry, "digits28", "mine")
+    with pytest.raises(Conflict, match="came first"):
+        other.replace("mine", stale, again, force=True)
+    registry.promote("mine", again)
+
+    assert other.live("mine") == registry_at(home).live("mine") == again
+    with pytest.raises(Conflict, match="came first"):
+        other.replace("mine", None, again)
+    with pytest.raises(Conflict, match="No earlier version"):
+        other.rollback("mine")
 
 
 def test_the_shipped_models_stay_small():

@@ -1,11 +1,13 @@
 """Trees of arrays as files: a run's checkpoint, and a version's weights."""
 
 import time
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import jax
 import numpy as np
 
+from numerant.outages import StorageOutage
 from numerant.storage import Storage, pack, unpack
 
 Tree = TypeVar("Tree")
@@ -32,7 +34,8 @@ class Checkpoint:
         return time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
 
     def save(self, tree: Any) -> None:
-        self._storage.write(self._key, pack_tree(tree))
+        with suppress(StorageOutage):  # training needs no storage, and the next save makes up for this one
+            self._storage.write(self._key, pack_tree(tree))
         self._saved_at = time.monotonic()
 
     def load(self, like: Tree) -> Tree | None:

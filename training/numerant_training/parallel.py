@@ -4,15 +4,19 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
 from joblib import Parallel, cpu_count, delayed
 
+from numerant.home import private_entry
+
 Result = TypeVar("Result")
 Report = Callable[[Any], None]
 
+COMPILED_BYTES = 500 * 10**6
 WORKER_ENVIRONMENT = {
     "PJRT_NPROC": "1",  # XLA's thread count
     # glibc would hand each step's large buffers back to the kernel, and a quarter of the time would go on page faults.
@@ -24,7 +28,10 @@ WORKER_ENVIRONMENT = {
 
 def cache_compilation(home: Path) -> None:
     """Keep compiled code between runs. Child processes inherit the choice."""
-    options = {"jax_compilation_cache_dir": str(home / "compiled"), "jax_persistent_cache_min_compile_time_secs": 0}
+    folder = home / "compiled"
+    with suppress(OSError):  # the cache is only a help; and another run may be pruning it too
+        _prune(private_entry(home, folder.name))
+    options = {"jax_compilation_cache_dir": str(folder), "jax_persistent_cache_min_compile_time_secs": 0}
     for name, value in options.items():
         os.environ[name.upper()] = str(value)
         jax.config.update(name, value)  # type: ignore[no-untyped-call]
@@ -44,3 +51,13 @@ def run_all(tasks: Sequence[Callable[[Report], Result]], report: Report, jobs: i
         queue.put(None)
         relay.join()
     return results
+
+
+def _prune(folder: Path) -> None:
+    """Drop what was used longest ago. JAX's own limit makes every process take turns on a lock file."""
+    files = {path: path.stat() for path in folder.iterdir()}
+    total = 0
+    for path in sorted(files, key=lambda path: -max(files[path].st_atime, files[path].st_mtime)):
+        total += files[path].st_size
+        if total > COMPILED_BYTES:
+            path.unlink(missing_ok=True)

@@ -27,9 +27,13 @@ def models(context: typer.Context) -> None:
 
 
 @app.command()
-def promote(name: str, version: str) -> None:
+def promote(
+    name: str,
+    version: str,
+    force: Annotated[bool, typer.Option("--force", help="Even if it reads another size of image.")] = False,
+) -> None:
     """Make a version live, without a comparison. Running servers follow by themselves."""
-    open_registry().promote(name, version)
+    open_registry().promote(name, version, force=force)
     print(f"{name}/{version} is live.")
 
 
@@ -42,10 +46,18 @@ def rollback(name: str) -> None:
 
 
 @app.command()
-def delete(name: str, version: str) -> None:
-    """Delete a version for good. The live one cannot be deleted."""
-    open_registry().delete(name, version)
-    print(f"Deleted {name}/{version}.")
+def delete(name: str, version: Annotated[str | None, typer.Argument(help="By default, all of them.")] = None) -> None:
+    """Delete a whole model for good, or one version that is not live."""
+    from numerant.settings import load_settings
+
+    if version is None:
+        settings = load_settings()
+        defaults = (settings.digits28_model, settings.digits8_model, settings.numbers_model)
+        open_registry().delete_model(name, defaults=defaults)
+        print(f"Deleted {name}.")
+    else:
+        open_registry().delete(name, version)
+        print(f"Deleted {name}/{version}.")
 
 
 @app.command()

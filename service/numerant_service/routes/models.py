@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from numerant.card import Card
 from numerant_service.examples import ModelName
@@ -18,6 +18,7 @@ class Promotion(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     version: str
+    force: bool = Field(default=False, description="Even if it reads another size of image than the live version.")
 
 
 @router.get("")
@@ -39,8 +40,11 @@ def get_card(name: ModelName, version: str, services: Svc) -> Card:
 
 @router.post("/{name}/promote")
 def promote(name: ModelName, body: Annotated[Promotion, Body()], services: Svc) -> ModelInfo:
-    """Make a version live, without a comparison. Requests under way finish on the one they started with."""
-    services.registry.promote(name, body.version)
+    """Make a version live, without a comparison. Requests under way finish on the one they started with.
+
+    It is run once first, and refused if it fails or, unless forced, if it reads another size of image.
+    """
+    services.registry.promote(name, body.version, force=body.force)
     return _changed(name, services)
 
 
@@ -55,6 +59,14 @@ def rollback(name: ModelName, services: Svc) -> ModelInfo:
 def delete_version(name: ModelName, version: str, services: Svc) -> Response:
     """Delete a version for good. The live one cannot be deleted."""
     services.registry.delete(name, version)
+    services.models.refresh()
+    return Response(status_code=204)
+
+
+@router.delete("/{name}", status_code=204)
+def delete_model(name: ModelName, services: Svc) -> Response:
+    """Delete a model for good, with all its versions and the images that they kept. A default model is refused."""
+    services.registry.delete_model(name, defaults=services.defaults)
     services.models.refresh()
     return Response(status_code=204)
 
