@@ -1,81 +1,14 @@
 """Two APIs and two workers, each with its own home, that share only Postgres and S3."""
 
 import contextlib
-import os
-import shutil
 import signal
-import socket
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
-import httpx
-import pytest
+import psycopg
 from sklearn.datasets import load_digits
 
-from helpers import TINY, Process, Server, npz, require, wait_for
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def is_open(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-class Postgres:
-    def __init__(self, folder):
-        found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-        require(found, "Postgres")
-        self.programs, self.folder, self.port = Path(found).parent, folder, free_port()
-        self.user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
-        if self.user:
-            shutil.chown(folder, self.user)
-        self.url = f"postgresql://test@127.0.0.1:{self.port}/postgres"
-        self._run("initdb", "--username", "test", "--auth", "trust", "--no-sync")
-
-    def start(self):
-        self._run("pg_ctl", "start", "-l", "log", "-o", f"-p {self.port} -h 127.0.0.1 -k {self.folder} -F")
-
-    def stop(self):
-        self._run("pg_ctl", "stop", "-m", "immediate", check=False)
-
-    def _run(self, program, *arguments, check=True):
-        command = [self.programs / program, "-D", "data", *arguments]
-        subprocess.run(command, cwd=self.folder, user=self.user, check=check, capture_output=True)
-
-
-@pytest.fixture
-def postgres():
-    with tempfile.TemporaryDirectory() as folder:
-        database = Postgres(Path(folder))
-        database.start()
-        yield database
-        database.stop()
-
-
-@pytest.fixture
-def s3(monkeypatch):
-    port = free_port()
-    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as moto:
-        try:
-            wait_for(lambda: is_open(port))
-            httpx.put(f"http://127.0.0.1:{port}/numerant", timeout=60).raise_for_status()
-            for name, value in {
-                "ENDPOINT": f"http://127.0.0.1:{port}",
-                "ACCESS_KEY_ID": "test",
-                "SECRET_ACCESS_KEY": "test",
-            }.items():
-                monkeypatch.setenv(f"AWS_{name}", value)
-            yield moto
-        finally:
-            moto.kill()
+from helpers import TINY, Process, Server, copy_version, npz, wait_for
 
 
 def test_machines_share_jobs_data_and_models_and_outlive_each_other(tmp_path, postgres, s3):
@@ -102,7 +35,8 @@ def test_machines_share_jobs_data_and_models_and_outlive_each_other(tmp_path, po
 
         def refused_while_predictions_go_on(path, **options):
             began = time.monotonic()
-            assert second.post(path, **options).status_code == 503
+            reply = second.post(path, **options)
+            assert (reply.status_code, "127.0.0.1" in reply.text) == (503, False)
             assert time.monotonic() - began < 15  # no more than a guard against waiting for ever
             assert second.post("/predict?model=shared", json=zero).json()["digit"] == 0
             assert second.get("/readyz").status_code == 200
@@ -112,7 +46,37 @@ def test_machines_share_jobs_data_and_models_and_outlive_each_other(tmp_path, po
         postgres.start()
         assert second.train({**TINY, "model": "after"})["promoted"]
 
-        s3.kill()
+        s3.stop()
         refused_while_predictions_go_on("/train")
         refused_while_predictions_go_on("/models/shared/rollback")
         refused_while_predictions_go_on("/feedback?label=0", json=zero)
+
+
+def test_a_frozen_postgres_gets_503_and_holds_up_nothing_else(home, registry, postgres):
+    registry.promote("digits8", copy_version(registry, "digits8", "digits8"))
+    with Server(home, "--no-worker", database_url=postgres.url) as server, ThreadPoolExecutor(80) as pool:
+        job_id = server.submit(TINY)
+        with postgres.frozen():
+            began = time.monotonic()
+            calls = [pool.submit(server.post, "/train", json=TINY) for _ in range(20)]
+            calls += [pool.submit(server.get, f"/train/{job_id}") for _ in range(60)]
+
+            assert server.post("/models/digits8/rollback").status_code == 200
+            assert {call.result().status_code for call in calls} == {503}
+            assert time.monotonic() - began < 45  # one timeout after another would take minutes
+        assert server.job(job_id)["status"] == "queued"
+        assert 'numerant_jobs{status="queued"} 1.0' in server.get("/metrics/prometheus").text
+
+
+def test_a_user_who_does_not_own_the_database_can_run_and_a_refusal_is_logged(home, postgres):
+    url = postgres.url.replace("test@", "guest@")
+    with psycopg.connect(postgres.url, autocommit=True) as owner:
+        owner.execute("CREATE USER guest")
+        with Server(home, database_url=url) as server:
+            refusal = server.get("/train")
+            assert (refusal.status_code, "permission" in refusal.text) == (503, False)
+            assert "permission denied for database" in server.log.read_text()
+
+            owner.execute("GRANT CREATE ON DATABASE postgres TO guest")
+            wait_for(lambda: "The worker is ready" in server.log.read_text())
+            assert server.get("/train").json() == []

@@ -60,6 +60,7 @@ def test_a_job_that_keeps_crashing_fails_with_a_reason(home, victim, cause):
 
         wait_for(kill_until_failed, 150)
         assert cause in server.job(job)["error"]
+        assert 'numerant_jobs{status="failed"} 1.0' in server.get("/metrics/prometheus").text
 
 
 def test_an_idempotency_key_makes_a_repeat_safe_and_the_queue_is_bounded(home):

@@ -1,15 +1,18 @@
 """The job database: DBOS's tables, our format number, and the workers' heartbeats."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sql
-from dbos import DBOS, WorkflowStatus
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
 from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
+from numerant.home import private_entry
+from numerant.outages import log_cause, storage_failures
 from numerant.settings import Settings
 
 FORMAT = 1
@@ -18,6 +21,8 @@ APPLICATION_VERSION = "1"  # DBOS strands the jobs of any other version, and by 
 QUEUE = "training"
 WORKFLOW = "train"
 UPDATE_EVENT = "update"
+ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+DOWN = "The job database is not available. The log has the cause."
 FAILURES = (SQLAlchemyError, dbos_errors.DBOSException)
 
 _TABLES = sql.MetaData()
@@ -32,26 +37,80 @@ _WORKERS = sql.Table(
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        settings.home.mkdir(parents=True, exist_ok=True)
-        url = sql.make_url(settings.database_url or f"sqlite:///{settings.home / 'jobs.sqlite'}")
-        self._sqlite = url.get_backend_name() == "sqlite"
-        if not self._sqlite:
-            prompt_failure = {"connect_timeout": "2", "tcp_user_timeout": "5000"}
-            url = url.set(drivername="postgresql+psycopg").update_query_dict(prompt_failure | dict(url.query))
-        self.url = str(url.database and f"sqlite:///{url.database}") if self._sqlite else url.render_as_string(False)
-        self.engine = sql.create_engine(url, pool_pre_ping=True, connect_args={"timeout": 5} if self._sqlite else {})
         with reachable():
+            self.engine = _engine(settings)
+            self._sqlite = self.engine.dialect.name == "sqlite"
+            self.url = self.engine.url.render_as_string(hide_password=False)
             self.engine.connect().close()  # DBOS would wait long for a server that is down
+
+            # DBOS's own tables, for what its API could do only by listing every job.
+            schema = None if self._sqlite else "dbos"
+            columns = ("workflow_uuid", "status", "executor_id", "recovery_attempts", "created_at")
+            self._jobs = sql.table("workflow_status", *map(sql.column, columns), schema=schema)
+            self._outputs = sql.table("workflow_output", *map(sql.column, ("workflow_uuid", "output")), schema=schema)
+
+            # From Postgres 15 only a database's owner may make tables in `public`, where the first release put ours.
+            legacy = sql.inspect(self.engine).has_table(_FORMAT.name)
+            self._own_schema = None if legacy else schema
+            self._own = self.engine.execution_options(schema_translate_map={None: self._own_schema})
             self._prepare()
+            self.client = DBOSClient(
+                system_database_url=self.url,
+                system_database_engine=None if self._sqlite else self.engine,
+                serializer=DBOSPortableJSONSerializer(),  # the default is pickle
+                application_name=APPLICATION,
+                retry_connection_errors=False,
+            )
+            # The first query makes the `__dict__` of column types that all queries share. CPython 3.11 can crash
+            # if two threads do that at once, so it happens here, before any thread has this object.
+            self.client.list_workflows(name=WORKFLOW, limit=1)
 
     def renew_lease(self, worker: str, seconds: float) -> None:
-        with self.engine.begin() as connection:
+        with self._own.begin() as connection:
             connection.execute(_WORKERS.delete().where((_WORKERS.c.id == worker) | (_WORKERS.c.expires < self._now())))
             connection.execute(_WORKERS.insert().values(id=worker, expires=self._now() + seconds))
 
-    def living_workers(self) -> set[str]:
+    def sign_off(self, worker: str) -> None:
+        """Hand over at once, and take this run off the count of its job's crashes."""
+        jobs = self._jobs.c
+        running = self._jobs.update().where(jobs.executor_id == worker, jobs.status == "PENDING")
+        with self.engine.begin() as connection:
+            connection.execute(running.values(recovery_attempts=jobs.recovery_attempts - 1))
+        self.renew_lease(worker, 0)
+
+    def dead_workers(self) -> set[str]:
+        """Those that hold a job and no lease."""
+        jobs = self._jobs.c
         with self.engine.connect() as connection:
-            return set(connection.scalars(sql.select(_WORKERS.c.id).where(_WORKERS.c.expires > self._now())))
+            busy = set(connection.scalars(sql.select(jobs.executor_id).where(jobs.status == "PENDING")))
+        with self._own.connect() as connection:
+            living = set(connection.scalars(sql.select(_WORKERS.c.id).where(_WORKERS.c.expires > self._now())))
+        return busy - living - {None}
+
+    def counts(self) -> Counter[str]:
+        """Jobs by DBOS's status. One that returned an error counts under ERROR."""
+        jobs, outputs = self._jobs.c, self._outputs.c
+        failed = sql.select(outputs.workflow_uuid).where(outputs.output.like('%"error":"%'))
+        each = sql.select(sql.case((jobs.workflow_uuid.in_(failed), "ERROR"), else_=jobs.status).label("status"))
+        status = each.subquery().c.status
+        with self.engine.connect() as connection:
+            return Counter(
+                {row[0]: row[1] for row in connection.execute(sql.select(status, sql.func.count()).group_by(status))}
+            )
+
+    def prune(self, keep: int, seconds: float) -> None:
+        """Forget the ended jobs that are both older than `seconds` and not among the newest `keep`."""
+        jobs = self._jobs.c
+        older = sql.select(self._jobs).order_by(jobs.created_at.desc()).offset(keep).subquery().c
+        spent = sql.select(older.workflow_uuid).where(
+            older.status.in_(ENDED), older.created_at < (self._now() - seconds) * 1000
+        )
+        while True:
+            with self.engine.connect() as connection:
+                found = list(connection.scalars(spent.limit(200)))
+            if not found:
+                return
+            self.client.delete_workflows(found)
 
     def _now(self) -> sql.ColumnElement[float]:
         """Seconds on the database's clock, the one clock that all machines share."""
@@ -63,18 +122,23 @@ class Database:
         # Processes that start together race to make the tables; the loser finds them there on its next try.
         for tries_left in reversed(range(4)):
             try:
-                _TABLES.create_all(self.engine)
-                with self.engine.begin() as connection:
-                    found = connection.scalar(sql.select(sql.func.max(_FORMAT.c.format)))
-                    if found is None:
-                        connection.execute(_FORMAT.insert().values(format=FORMAT))
-                if found and found > FORMAT:
-                    raise Unavailable(f"The database has format {found}; this release reads up to {FORMAT}.")
-                return DBOS.migrate(self.url)
+                if sql.inspect(self.engine).has_table(_FORMAT.name, self._own_schema):
+                    self._check_format()  # before anything is changed
+                DBOS.migrate(self.url)
+                _TABLES.create_all(self._own)
+                return self._check_format()
             except FAILURES:
                 if not tries_left:
                     raise
         return None
+
+    def _check_format(self) -> None:
+        with self._own.begin() as connection:
+            found = connection.scalar(sql.select(sql.func.max(_FORMAT.c.format)))
+            if found is None:
+                connection.execute(_FORMAT.insert().values(format=FORMAT))
+        if found and found > FORMAT:
+            raise Unavailable(f"The database has format {found}; this release reads up to {FORMAT}.")
 
 
 def order_of(stored: WorkflowStatus) -> Any:
@@ -87,5 +151,18 @@ def reachable() -> Iterator[None]:
     try:
         yield
     except FAILURES as error:
-        # The driver's message may name the host and the user, which are not the caller's to know.
-        raise Unavailable(f"The job database cannot be reached ({type(error).__name__}).") from error
+        log_cause("The job database", getattr(error, "orig", None) or error)
+        raise Unavailable(DOWN) from error
+
+
+def _engine(settings: Settings) -> sql.Engine:
+    if settings.database_url:
+        url = sql.make_url(settings.database_url)
+    else:
+        with storage_failures():  # the path is not parsed as part of a URL, where `?` and `%` have meanings
+            url = sql.URL.create("sqlite", database=str(private_entry(settings.home, "jobs.sqlite", folder=False)))
+    if url.get_backend_name() == "sqlite":
+        return sql.create_engine(url, pool_pre_ping=True, connect_args={"timeout": 5})
+    from numerant_service.jobs.postgres import engine_for
+
+    return engine_for(url)

@@ -8,29 +8,31 @@ import secrets
 import signal
 import sys
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer
+from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
 from numerant.settings import Settings
 from numerant.storage import Storage
 from numerant_service import logs
-from numerant_service.jobs import database
-from numerant_service.jobs.database import Database, order_of, reachable
+from numerant_service.jobs import database, housekeeping, processes
+from numerant_service.jobs.database import Database, reachable
 from numerant_service.jobs.job import Update
 from numerant_service.logs import log
 
 RUNS = 3  # a job that keeps crashing is given up after this many
 NICENESS = 10
-ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
 def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
     """Run until SIGTERM or Ctrl-C. A job that is under way is left for the next worker to resume."""
     logging.config.dictConfig(logs.CONFIG)
-    os.nice(NICENESS)
+    processes.lower_priority(NICENESS)
     stopping, identity = threading.Event(), secrets.token_hex(8)
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, lambda *_: stopping.set())
@@ -40,26 +42,59 @@ def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
     while True:
         try:
             db, storage = Database(settings), Storage(settings)
+            storage.verify()
+            with reachable():
+                db.renew_lease(identity, settings.worker_lease)
             break
         except Unavailable as error:
             log.error("%s", error)
             if stopping.wait(3):
                 return
-    db.renew_lease(identity, settings.worker_lease)
     _launch(db, identity)
     log.info("The worker is ready.")
-    while not stopping.is_set():
-        try:
-            with reachable():
-                db.renew_lease(identity, settings.worker_lease)
-                _adopt_orphans(db)
-                _discard_spent_checkpoints(storage)
-        except Unavailable as error:
-            log.error("%s", error)
-        stopping.wait(settings.worker_lease / 4)
+    # Threads of their own, so that a storage that hangs cannot cost the lease, nor a database that hangs the exit.
+    heartbeat = _Heartbeat(db, identity, settings.worker_lease)
+    beating = _repeat(heartbeat.beat, settings.worker_lease / 4, stopping)
+    _repeat(lambda: housekeeping.discard_spent_checkpoints(db, storage), settings.worker_lease / 4, stopping)
+    _repeat(lambda: housekeeping.forget_old_jobs(db), 3600, stopping)
+    while not stopping.wait(1):
+        pass
+    beating.join(2)
     with suppress(Unavailable), reachable():
-        db.renew_lease(identity, 0)
+        db.sign_off(identity)
     os._exit(0)  # as a crash would, so there is one way to recover; the training process sees its pipe close
+
+
+class _Heartbeat:
+    def __init__(self, db: Database, identity: str, lease: float) -> None:
+        self._db, self._identity, self._lease = db, identity, lease
+        self._adopt_after = 0.0
+
+    def beat(self) -> None:
+        try:
+            self._db.renew_lease(self._identity, self._lease)
+        except database.FAILURES:
+            # The others could not renew their leases either, and need time to do so once the database is back.
+            self._adopt_after = time.monotonic() + self._lease
+            raise
+        if time.monotonic() >= self._adopt_after and (dead := self._db.dead_workers() - {self._identity}):
+            log.info("Taking over from a worker that has stopped.")
+            DBOS.recover_workflows(list(dead))
+
+
+def _repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) -> threading.Thread:
+    def run() -> None:
+        while not stopping.is_set():
+            try:
+                with suppress(Unavailable), reachable():  # whose cause is in the log already
+                    task()
+            except Exception:
+                log.exception("The worker's upkeep failed.")
+            stopping.wait(seconds)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
 
 
 @DBOS.workflow(name=database.WORKFLOW, max_recovery_attempts=RUNS + 1)
@@ -94,39 +129,31 @@ async def _run_child(order: dict[str, Any]) -> tuple[Update, int]:
             if not line.endswith(b"\n"):
                 break
             update = Update.model_validate_json(line)
-            await DBOS.set_event_async(database.UPDATE_EVENT, update.model_dump(mode="json"))
+            with suppress(SQLAlchemyError):  # training goes on while the database is down
+                await DBOS.set_event_async(database.UPDATE_EVENT, update.model_dump(mode="json"))
             if update.stage == "publishing":
                 if not await _is_still_ours():
                     raise asyncio.CancelledError  # cancelled, or taken over while this worker was frozen
                 child.stdin.write(b"go on\n")
         return update, await watch
     finally:
-        _end_group(child.pid)
+        child.stdin.close()
+        processes.end_group(child.pid)
 
 
 async def _end_group_on_exit(child: asyncio.subprocess.Process) -> int:
     while child.returncode is None:
         await asyncio.sleep(0.1)
-    _end_group(child.pid)
+    processes.end_group(child.pid)
     return child.returncode
 
 
-def _end_group(leader: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
-
-
 async def _is_still_ours() -> bool:
-    stored = await DBOS.get_workflow_status_async(DBOS.workflow_id or "")
-    return stored is not None and (stored.status, stored.executor_id) == ("PENDING", DBOS.executor_id)
-
-
-def _discard_spent_checkpoints(storage: Storage) -> None:
-    """A sweep, because a job can end with no worker there to tidy up after it."""
-    if kept := storage.folders("checkpoints"):
-        for job in DBOS.list_workflows(status=ENDED, limit=50, sort_desc=True, load_output=False):
-            if (version := order_of(job).get("version")) in kept:
-                storage.clear(f"checkpoints/{version}")
+    while True:
+        with suppress(SQLAlchemyError):
+            stored = await DBOS.get_workflow_status_async(DBOS.workflow_id or "")
+            return stored is not None and (stored.status, stored.executor_id) == ("PENDING", DBOS.executor_id)
+        await asyncio.sleep(1)
 
 
 def _set_when_stdin_closes(event: threading.Event) -> None:
@@ -148,10 +175,3 @@ def _launch(db: Database, identity: str) -> None:
     )
     DBOS.launch()
     DBOS.register_queue(database.QUEUE, worker_concurrency=1)
-
-
-def _adopt_orphans(db: Database) -> None:
-    running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-    if dead := {job.executor_id for job in running if job.executor_id} - db.living_workers():
-        log.info("Taking over from a worker that has stopped.")
-        DBOS.recover_workflows(list(dead))
