@@ -1,6 +1,6 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.13-slim-bookworm AS build
 WORKDIR /src
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml constraints.txt README.md LICENSE NOTICE ./
 COPY core core
 COPY training training
 COPY service service
@@ -8,9 +8,9 @@ COPY models models
 RUN python -m venv /opt/numerant \
     && /opt/numerant/bin/pip install --no-cache-dir --constraint constraints.txt .
 
-FROM python:3.11-slim-bookworm
+FROM python:3.13-slim-bookworm
 RUN useradd --uid 10001 --create-home numerant \
-    && install --directory --owner numerant /data
+    && install --directory --mode 700 --owner numerant /data
 COPY --from=build /opt/numerant /opt/numerant
 ENV PATH=/opt/numerant/bin:$PATH \
     NUMERANT_HOME=/data \

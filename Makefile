@@ -2,7 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run test lint bench constraints
+# An environment that was left half made, or whose Python has gone or is not supported, is made again.
+SUPPORTED = import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Numerant needs Python 3.11 to 3.14: set PYTHON.")
+REPAIR := $(shell $(BIN)/python -c 'import pip; $(SUPPORTED)' 2>/dev/null || echo venv)
+
+.PHONY: run test lint bench constraints venv
 
 run: $(VENV)/installed
 	$(BIN)/numerant serve $(ARGS)
@@ -21,15 +25,16 @@ bench: $(VENV)/installed-dev
 
 # Pins whatever is installed now.
 constraints: $(VENV)/installed-dev
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+venv:
+	@$(PYTHON) -c '$(SUPPORTED)'
+	$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV)
 
-$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+$(VENV)/installed: pyproject.toml constraints.txt $(REPAIR)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-$(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+$(VENV)/installed-dev: pyproject.toml constraints.txt $(REPAIR)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@ $(VENV)/installed

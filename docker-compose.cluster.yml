@@ -13,17 +13,24 @@ x-numerant: &numerant
     NUMERANT_API_KEY: ${NUMERANT_API_KEY:?set the key that all APIs share}
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
+    AWS_SESSION_TOKEN:
     AWS_REGION:
+    AWS_DEFAULT_REGION:
     AWS_ENDPOINT:
+    AWS_ENDPOINT_URL:
 
 services:
-  api:
+  # A service each, since replicas that share a range of ports can race for the same one.
+  api-1: &api
     <<: *numerant
     command: [serve, --host, 0.0.0.0, --no-worker]
     ports:
-      - 127.0.0.1:8000-8001:8000
-    deploy:
-      replicas: 2
+      - 127.0.0.1:8000:8000
+
+  api-2:
+    <<: *api
+    ports:
+      - 127.0.0.1:8001:8000
 
   worker:
     <<: *numerant

@@ -13,8 +13,9 @@ services:
     ports:
       - 127.0.0.1:8000:8000
     environment:
-      # Safe only while the port above is published on 127.0.0.1. To open it wider, remove this line.
-      NUMERANT_TREAT_AS_LOOPBACK: "true"
+      # Writes need the key: yours, or the one made in /data/api-key. "true" lifts that, which is safe only with the
+      # port on 127.0.0.1 and Docker Engine 28 or later: older engines let the local network reach such a port.
+      NUMERANT_TREAT_AS_LOOPBACK: ${NUMERANT_TREAT_AS_LOOPBACK:-false}
       NUMERANT_API_KEY: ${NUMERANT_API_KEY:-}
 
   worker:

@@ -1,29 +1,24 @@
-"""JSON bodies. Pixels go from text to an array without becoming Python numbers on the way."""
+"""JSON bodies, parsed by simdjson where it is installed. It has no wheel for Python 3.14."""
 
 import json
-import threading
-from math import prod
+from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
-import simdjson
+import msgspec
 
 from numerant import limits
-from numerant.arrays import Array
 from numerant.errors import InvalidInput, TooLarge
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
-KEPT_PARSER_BYTES = limits.MEGABYTE  # a parser never gives back the memory of its largest document
+_parse: Callable[[bytes], Any] = msgspec.json.decode
+_ARRAYS: tuple[type, ...] = (list,)
+_OBJECTS: tuple[type, ...] = (dict,)
+_LAZY: tuple[type, ...] = ()
+if find_spec("simdjson"):
+    from numerant_service import simd_json
 
-
-class _Kept(threading.local):
-    """A parser for each thread, since making one costs as much as parsing a digit does."""
-
-    def __init__(self) -> None:
-        self.parser = simdjson.Parser()
-
-
-_kept = _Kept()
+    _parse, _LAZY = simd_json.parse, (simd_json.ARRAY, simd_json.OBJECT)
+    _ARRAYS, _OBJECTS = (simd_json.ARRAY, list), (simd_json.OBJECT, dict)
 
 
 def parse_plain(body: bytes) -> Any:
@@ -49,54 +44,33 @@ def check_depth(value: Any) -> None:
 
 
 def parse_with_pixels(body: bytes) -> dict[str, Any]:
-    """A JSON object whose `pixels` are a float64 array if they are regular. A bare array counts as `pixels`."""
+    """A JSON object whose `pixels` may be a float64 array, if they are regular. A bare array counts as `pixels`."""
     if len(body) > limits.ARRAY_VALUES and body.count(b",") + body.count(b"[") // 2 > 1.2 * limits.ARRAY_VALUES:
         raise TooLarge(f"The body holds more than {limits.ARRAY_VALUES:,} values, which is the limit.")
     try:
-        document: Any = (_kept.parser if len(body) <= KEPT_PARSER_BYTES else simdjson.Parser()).parse(body)
-    except (ValueError, RuntimeError):  # also when a traceback still holds the parser's last document
+        document = _parse(body)
+    except (ValueError, RuntimeError):
         document = parse_plain(body)
-    if isinstance(document, simdjson.Array | list):
+    if type(document) in _ARRAYS:
         return {"pixels": _regular(document, body)}
-    if not isinstance(document, simdjson.Object | dict):
+    if type(document) not in _OBJECTS:
         raise InvalidInput('The body must be a JSON object, such as {"pixels": [...]}.')
     if len(document) > 16:
         raise InvalidInput(f"The body has {len(document):,} keys; it needs one, such as 'pixels'.")
     return {key: _regular(document[key], body) if key == "pixels" else _plain(document[key]) for key in document}
 
 
-def regular_array(values: simdjson.Array, body: bytes) -> Array | None:
-    """The values, if they are all numbers, in rows of equal length, and the only arrays in `body`."""
-    shape, inner = [], values
-    while isinstance(inner, simdjson.Array) and len(inner):
-        shape.append(len(inner))
-        inner = inner[0]
-    if len(shape) > limits.JSON_DEPTH:
-        raise _too_deep()
-    try:
-        flat = np.frombuffer(values.as_buffer(of_type="d"))
-    except (TypeError, ValueError):
-        return None
-    if len(flat) != prod(shape):
-        return None
-    if len(shape) == 1:
-        return flat if body.find(b"[") == body.rfind(b"[") else None
-    # simdjson flattens ragged rows without a word, so compare the brackets and commas with what they should be.
-    skeleton = b""
-    for length in reversed(shape):
-        skeleton = b"[" + (skeleton + b",") * (length - 1) + skeleton + b"]"
-    return flat.reshape(shape) if body.translate(None, _NOT_STRUCTURE).strip(b",") == skeleton else None
-
-
 def _regular(values: Any, body: bytes) -> Any:
-    array = regular_array(values, body) if isinstance(values, simdjson.Array) else None
-    return _plain(values) if array is None else array
+    if type(values) in _LAZY and type(values) in _ARRAYS:
+        if len(shape := simd_json.shape_of(values)) > limits.JSON_DEPTH:
+            raise _too_deep()
+        if (array := simd_json.regular_array(values, shape, body)) is not None:
+            return array
+    return _plain(values)
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, simdjson.Array):
-        return value.as_list()
-    return value.as_dict() if isinstance(value, simdjson.Object) else value
+    return simd_json.plain(value) if type(value) in _LAZY else value
 
 
 def _too_deep() -> InvalidInput:
