@@ -42,12 +42,13 @@ def test_more_silent_connections_than_descriptors_do_not_shut_others_out(home, s
             with contextlib.suppress(ConnectionError):
                 held.enter_context(connect(server)).sendall(said)
 
-        def healthy():
-            with contextlib.suppress(ConnectionError), connect(server) as connection:
-                connection.sendall(GET + b"\r\n")
+        def answered(path):
+            with contextlib.suppress(ConnectionError):
+                connection = held.enter_context(connect(server))  # kept open, so one freed descriptor is not enough
+                connection.sendall(GET.replace(b"/healthz", path) + b"\r\n")
                 return connection.recv(4096).startswith(b"HTTP/1.1 200")
 
-        wait_for(healthy, 10)
+        wait_for(lambda: all(map(answered, [b"/healthz", b"/models"] * 10)), 15)
 
 
 def test_a_connection_that_never_finishes_a_request_is_closed(home):
