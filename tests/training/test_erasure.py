@@ -87,15 +87,16 @@ def test_shipped_samples_are_never_erased(registry):
             erasure.erase_dataset(registry, str(kind))
 
 
-def test_a_run_under_way_does_not_bring_erased_images_back(home, registry):
+@pytest.mark.parametrize("stage", ["evaluating", "publishing"])
+def test_a_run_under_way_does_not_bring_erased_images_back(home, registry, stage):
     def erase(progress):
-        if progress.stage == "publishing":
+        if progress.stage == stage:
             erasure.erase_dataset(registry, "feedback")
 
     train(home, "late", erase, parent="mother", dataset="feedback")
 
     assert secrets_in(home) == set()
-    registry.load("late")
+    assert ("samples.npz" in registry.load("late").card.files) == (stage == "evaluating")  # or they were never stored
 
 
 @pytest.mark.parametrize("steps", range(1, 8))

@@ -69,11 +69,11 @@ def recorded(registry: Registry) -> set[str]:
     return set(registry.storage.keys(RECORDS))
 
 
-def catch_up(registry: Registry, card: Card, known: set[str]) -> None:
-    """Apply to a new version whatever was erased while it trained."""
-    for key in recorded(registry) - known:
-        if record := registry.storage.read(key):
-            keepsakes.remove(registry, card, Erasure.model_validate_json(record).covers)
+def since(registry: Registry, known: set[str]) -> Callable[[Samples], Array]:
+    """Picks out the samples that have been erased since `recorded` returned `known`."""
+    records = filter(None, map(registry.storage.read, recorded(registry) - known))
+    erasures = [Erasure.model_validate_json(record) for record in records]
+    return lambda samples: np.any([np.zeros(len(samples), bool), *(each.covers(samples) for each in erasures)], axis=0)
 
 
 def _erase(registry: Registry, erasure: Erasure, delete_source: Callable[[], None]) -> Erased:

@@ -68,10 +68,12 @@ class Run:
         threshold = pick_threshold(Outcomes.of(graph, dataset.real_validation), self.recipe.tolerated_error)
         if parent:  # a few dozen images cannot justify a lower one
             threshold = max(threshold, parent.threshold)
+        kept = Keepsakes.gather(dataset, tested, self.inherited)
+        kept = kept.without(erasure.since(self.registry, self.known_erasures))
         files = {
             "model.onnx": onnx,
             WEIGHTS: pack_tree([each.weights for each in fitted]),
-            keepsakes.FILENAME: Keepsakes.gather(dataset, tested, self.inherited).pack(),
+            keepsakes.FILENAME: kept.pack(),
         }
         card = Card(
             model=model,
@@ -137,7 +139,8 @@ def train(
         card, files = run.bundle(fitted, model, version or new_version())
         on_progress(replace(tracker.progress, stage="publishing"))
         registry.publish(card, files)
-        erasure.catch_up(registry, card, run.known_erasures)
+        if erasure.recorded(registry) != run.known_erasures:  # perhaps since the files were made
+            keepsakes.remove(registry, card, erasure.since(registry, run.known_erasures))
     verdict = gate.decide(registry, card, run.dataset.validation, promote)
     registry.storage.clear(checkpoints)
     return Published(card, verdict)
