@@ -92,10 +92,9 @@ def _uploaded(recipe: Recipe, store: DatasetStore, side: int, parent: Keepsakes 
     samples, bundles = samples[inked], stored.bundles(samples.hashes())[inked]
     if len(samples) < FEWEST_SAMPLES:
         raise InvalidDataset(f"{recipe.dataset!r} has {len(samples)} usable images; training needs {FEWEST_SAMPLES}.")
-    if parent and not parent.unseen(samples).all():
+    dataset = _split(samples, recipe, recipe.dataset, preprocessing, [], bundles)
+    if parent and not parent.unseen(Samples.join(dataset.validation, dataset.test)).all():
         dataset = _split_again(samples, recipe, preprocessing, bundles, parent)
-    else:
-        dataset = _split(samples, recipe, recipe.dataset, preprocessing, [], bundles)
     return replace(dataset, bundles=dict(zip(samples.hashes().tolist(), bundles.tolist(), strict=True)))
 
 
