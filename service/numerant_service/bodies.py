@@ -39,8 +39,7 @@ def single(body: bytes, content_type: str) -> tuple[Content, dict[str, Any]]:
     if len(body) in pixels.SIDES:
         return pixels.from_raw(body), {}
     raise InvalidImage(
-        f"Got {len(body):,} bytes that are not JSON, 64 or 784 raw pixels, "
-        "or a PNG, JPEG, WebP, BMP, GIF, TIFF or HEIC file."
+        f"Got {len(body):,} bytes that are not JSON, 64 or 784 raw pixels, or a {images.FORMAT_NAMES} file."
     )
 
 
