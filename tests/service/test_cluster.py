@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 from sklearn.datasets import load_digits
 
-from helpers import TINY, Process, Server, copy_version, npz, wait_for
+from helpers import ENDLESS, TINY, Process, Server, copy_version, npz, wait_for
 
 
 def test_machines_share_jobs_data_and_models_and_outlive_each_other(tmp_path, postgres, s3):
@@ -80,3 +80,19 @@ def test_a_user_who_does_not_own_the_database_can_run_and_a_refusal_is_logged(ho
             owner.execute("GRANT CREATE ON DATABASE postgres TO guest")
             wait_for(lambda: "The worker is ready" in server.log.read_text())
             assert server.get("/train").json() == []
+
+
+def test_a_job_outlives_an_outage_of_postgres_and_its_worker_can_stop_during_one(home, postgres):
+    with Server(home, "--no-worker", database_url=postgres.url) as server:
+        job_id = server.submit(ENDLESS)
+        with Process(home, "worker", database_url=postgres.url) as worker:
+            before = wait_for(lambda: server.epochs_done(job_id))
+            trainer = worker.trainer()
+            postgres.stop()
+            time.sleep(4)  # longer than the lease
+            postgres.start()
+
+            wait_for(lambda: server.job(job_id)["status"] != "running" or server.epochs_done(job_id) > before + 20)
+            assert (server.job(job_id)["status"], worker.trainer()) == ("running", trainer)
+            with postgres.frozen():
+                worker.stop()
