@@ -194,3 +194,13 @@ def registry_at(home):
     registry = Registry(Storage(Settings(home=home)))
     registry.install_shipped()
     return registry
+
+
+def golden(preprocessing):
+    """Scenes made from MNIST, each with what the release that named this preprocessing made of it."""
+    cases = {}
+    with np.load(ROOT / "tests" / "golden-preprocessing.npz") as arrays:
+        for name, number, part in (key.split("/") for key in arrays):
+            if name == preprocessing:
+                cases.setdefault(number, {})[part] = arrays[f"{name}/{number}/{part}"]
+    return list(cases.values())

@@ -1,0 +1,23 @@
+"""What a released preprocessing name does is a stored format. Never make these outputs again: add a new name."""
+
+import numpy as np
+import pytest
+
+from helpers import golden
+from numerant.normalise import normalise
+from numerant.normalise.line import frame_line
+
+FRAMINGS = {
+    "frame-1": lambda picture: normalise(picture, "frame-1", 28),
+    "line-1": lambda picture: frame_line(picture).ink,
+}
+
+
+@pytest.mark.parametrize("name", FRAMINGS)
+def test_a_released_preprocessing_does_what_it_always_did(name):
+    cases = golden(name)
+
+    assert len(cases) > 10
+    for case in cases:
+        # OpenCV rounds a little differently from one processor to another.
+        np.testing.assert_allclose(FRAMINGS[name](case["picture"]), case["ink"].astype(int), atol=3)
