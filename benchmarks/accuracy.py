@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from benchmarks import rig
-from numerant import Client, images
-from numerant_training.data import published
-from numerant_training.data.collected import LIKE_DIGITS
-from numerant_training.synthesis.hands import Glyph
-from numerant_training.synthesis.pen import Pen, crop, stamp
-from numerant_training.synthesis.strokes import draw_scribble
+from numerant import Client
+from numerant.inputs import images
+from numerant_training.datasets.built_in import published
+from numerant_training.datasets.built_in.collected import LIKE_DIGITS
+from numerant_training.datasets.synthesis.hands import Glyph
+from numerant_training.datasets.synthesis.pen import Pen, crop, stamp
+from numerant_training.datasets.synthesis.strokes import draw_scribble
 
 DIGIT_SETS = ("canvas", "paint", "phone-photos", "ruled-photos", "swiss", "usps-test", "dida")
 COMPOSED = 200

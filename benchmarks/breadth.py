@@ -14,11 +14,11 @@ import numpy as np
 from benchmarks import rig
 from benchmarks.serving import compact
 from numerant import Classifier, Client
-from numerant.images import encode_png
-from numerant.registry import Registry, new_version
+from numerant.inputs.images import encode_png
+from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry, new_version
 from numerant.settings import Settings
-from numerant.storage import Storage
-from numerant_training.data import published
+from numerant_training.datasets.built_in import published
 
 
 def run(home: Path) -> None:

@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 from benchmarks import rig
-from numerant.registry import Registry
+from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry
 from numerant.settings import Settings
-from numerant.storage import Storage
-from numerant_training.parallel import WORKER_ENVIRONMENT
+from numerant_training.engine.parallel import WORKER_ENVIRONMENT
 
 PUBLISHED = {  # test error in percent
     "mlp300": 4.7,

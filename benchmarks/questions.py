@@ -4,7 +4,8 @@ from pathlib import Path
 
 from benchmarks import rig
 from numerant.settings import Settings
-from numerant_training import cookbook, experiments
+from numerant_training import experiments
+from numerant_training.recipes import cookbook
 
 SEEDS = 5
 UNITS = {"kind": "dense", "units": 28, "activation": "sigmoid"}

@@ -18,9 +18,9 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from numerant.registry import SHIPPED
+from numerant.registry.versions import SHIPPED
 from numerant.settings import Settings
-from numerant_training.data import published
+from numerant_training.datasets.built_in import published
 
 HERE = Path(__file__).parent
 NUMERANT = [sys.executable, "-m", "numerant_service"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import rig
-from numerant.model import Graph
+from numerant.registry.model import Graph
 
 BATCH = 256
 OCTETS = {"Content-Type": "application/octet-stream"}

@@ -6,9 +6,9 @@ import psutil
 
 from benchmarks import rig
 from benchmarks.serving import OCTETS, compact
-from numerant.registry import Registry, new_version
+from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry, new_version
 from numerant.settings import Settings
-from numerant.storage import Storage
 
 MINUTES = 10
 

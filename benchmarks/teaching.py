@@ -7,14 +7,15 @@ import jax
 import numpy as np
 
 from benchmarks import rig
-from numerant.model import Graph
-from numerant.registry import Registry
+from numerant.registry.model import Graph
+from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry
 from numerant.settings import Settings
-from numerant.storage import Storage
-from numerant_training import cookbook, pipeline
-from numerant_training.data.samples import NOT_A_DIGIT, Dataset, Samples
-from numerant_training.distortions import distort
-from numerant_training.export import export
+from numerant_training import pipeline
+from numerant_training.datasets.samples import NOT_A_DIGIT, Dataset, Samples
+from numerant_training.engine.distortions import distort
+from numerant_training.engine.export.assembly import export
+from numerant_training.recipes import cookbook
 
 COPIES = 6  # distorted ones of each MNIST digit, among which the lessons are sought
 LESSONS = 20_000

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import rig
-from numerant.registry import Registry
+from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry
 from numerant.settings import Settings
-from numerant.storage import Storage
-from numerant_training.data import published
+from numerant_training.datasets.built_in import published
 
 RACES = [("mlp28-quick", 0.98, "MLPClassifier", "scikit_learn"), ("cnn28-quick", 0.99, "PyTorch's example", "pytorch")]
 

@@ -11,7 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from backends import S3, Postgres
 from helpers import DATA, Server, new_home, registry_at
 from numerant.settings import Settings
-from numerant_training.keepsakes import Keepsakes
+from numerant_training.evaluation.reference_samples import Keepsakes
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

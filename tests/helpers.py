@@ -178,7 +178,7 @@ def on_paper(digit, size=(240, 300), zoom=5):
 
 def copy_version(registry, name, new_name, version=None):
     """Publish the live version of `name` again, as a new version of `new_name`."""
-    from numerant.registry import new_version
+    from numerant.registry.versions import new_version
 
     card = registry.card(name)
     copy = card.model_copy(update={"model": new_name, "version": version or new_version()})
@@ -187,9 +187,9 @@ def copy_version(registry, name, new_name, version=None):
 
 
 def registry_at(home):
-    from numerant.registry import Registry
+    from numerant.registry.storage import Storage
+    from numerant.registry.versions import Registry
     from numerant.settings import Settings
-    from numerant.storage import Storage
 
     registry = Registry(Storage(Settings(home=home)))
     registry.install_shipped()

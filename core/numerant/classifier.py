@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from numerant import predict, reading, sources
+from numerant import batches, reading
 from numerant.answers import Batch, Prediction, Reading
-from numerant.model import Model
-from numerant.registry import Registry
+from numerant.inputs import sources
+from numerant.inputs.sources import Source
+from numerant.registry.model import Model
+from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry
 from numerant.settings import Settings
-from numerant.sources import Source
-from numerant.storage import Storage
 
 
 class Classifier:
@@ -28,14 +29,14 @@ class Classifier:
     def predict(self, image: Source, *, threshold: float | None = None, explain: bool = False) -> Prediction:
         picture = sources.picture_of(image)
         model = self.model_for(picture.shape)
-        return predict.predict_one(model, picture, predict.checked_threshold(threshold), explain)
+        return batches.predict_one(model, picture, batches.checked_threshold(threshold), explain)
 
     def predict_batch(
         self, images: Iterable[Source], *, threshold: float | None = None, explain: bool = False
     ) -> Batch:
         """Answers in order. A bad image gets the status `invalid` and does not stop the rest."""
-        items = predict.attempt_each(sources.picture_of, images)
-        return predict.predict_batch(items, self.model_for, predict.checked_threshold(threshold), explain)
+        items = batches.attempt_each(sources.picture_of, images)
+        return batches.predict_batch(items, self.model_for, batches.checked_threshold(threshold), explain)
 
     def read(
         self,
@@ -52,13 +53,13 @@ class Classifier:
             *sources.load(image, reading.DRAFT_SIDE),
             length=length,
             digits_only=digits_only,
-            threshold=predict.checked_threshold(threshold),
+            threshold=batches.checked_threshold(threshold),
             explain=explain,
         )
 
     def model_for(self, shape: tuple[int, ...]) -> Model:
         """The model that answers pictures of this shape."""
-        return self._model(predict.default_model(self._settings, shape))
+        return self._model(batches.default_model(self._settings, shape))
 
     def _model(self, default: str) -> Model:
         name, version = self._name or default, self._version

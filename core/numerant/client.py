@@ -8,9 +8,10 @@ from typing import Any, Self, TypeVar
 import httpx
 import msgspec
 
-from numerant import errors, images, sources
+from numerant import errors
 from numerant.answers import Answer, Batch, Prediction, Reading
-from numerant.sources import Source
+from numerant.inputs import images, sources
+from numerant.inputs.sources import Source
 
 Reply = TypeVar("Reply")
 BYTES_PER_REQUEST = 16 * 2**20

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from numerant.arrays import Array, Ink
-from numerant.model import Graph
-from numerant.normalise.line import strip_width
 from numerant.numbers import BLANK, FOREIGN, alignment_of_length, path_confidence, runs
+from numerant.preprocessing.line import strip_width
+from numerant.registry.model import Graph
 
 SURE = 0.97  # a first look that is less sure than this is followed by the others
 OTHER_LOOKS = ((0.8, 0.2), (1.25, -0.2))  # stretch and shear; a misreading seldom survives both

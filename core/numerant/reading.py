@@ -9,9 +9,9 @@ from numerant.answers import DigitInNumber, Reading
 from numerant.arrays import Array, Picture
 from numerant.deciphering import decipher, is_empty
 from numerant.errors import InvalidInput
-from numerant.model import Model, data_url
-from numerant.normalise.line import HEIGHT, Line, frame_line
 from numerant.numbers import FOREIGN, spell
+from numerant.preprocessing.line import HEIGHT, Line, frame_line
+from numerant.registry.model import Model, data_url
 
 DRAFT_SIDE = 400  # a number needs more of a photo's detail than a digit does
 LONGEST = 40

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from helpers import golden
-from numerant.normalise import normalise
-from numerant.normalise.line import frame_line
+from numerant.preprocessing import normalise
+from numerant.preprocessing.line import frame_line
 
 FRAMINGS = {
     "frame-1": lambda picture: normalise(picture, "frame-1", 28),

@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from helpers import encoded, require
-from numerant import limits, memory
+from numerant import limits
+from numerant.inputs import memory
 
 CAPPED = """
 import resource, sys
@@ -19,7 +20,7 @@ from pathlib import Path
 import numpy as np, psutil
 from numerant import Classifier, errors
 from numerant.settings import Settings
-from numerant_training.data import entries, intake
+from numerant_training.datasets.uploads import entries, intake
 
 classifier, file = Classifier(settings=Settings(home=sys.argv[1])), Path(sys.argv[2])
 classifier.predict(np.eye(900)), classifier.read(np.eye(900))  # loads the models and starts OpenCV's threads

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from helpers import encoded
-from numerant import images, quick_png
 from numerant.errors import InvalidImage
+from numerant.inputs import images, quick_png
 
 NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (30, 50, 4), np.uint8))
 GREY = encoded(NOISE.convert("L"))

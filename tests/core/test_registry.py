@@ -6,7 +6,7 @@ import pytest
 
 from helpers import copy_version, registry_at
 from numerant.errors import Conflict, CorruptVersion, InvalidInput, NotFound
-from numerant.registry import SHIPPED, digest
+from numerant.registry.versions import SHIPPED, digest
 
 
 @pytest.fixture

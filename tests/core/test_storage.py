@@ -7,9 +7,9 @@ import pytest
 
 from helpers import copy_version, registry_at
 from numerant.errors import Conflict, Unavailable
-from numerant.registry import Registry
+from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry
 from numerant.settings import Settings
-from numerant.storage import Storage
 
 
 @pytest.fixture

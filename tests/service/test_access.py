@@ -8,7 +8,7 @@ import pytest
 from helpers import Server
 from numerant.errors import Forbidden
 from numerant.settings import Settings
-from numerant_service import access
+from numerant_service.http import access
 
 KEY = "correct-horse-battery"
 PREDICTIONS = {"/predict", "/predict/batch", "/read", "/v2/models/x/infer", "/v2/models/x/versions/x/infer"}

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from helpers import ROOT, Process, encoded, numerant, on_paper, wait_for
 from numerant_service import cli
-from numerant_training.data.store import DatasetStore
+from numerant_training.datasets.store import DatasetStore
 
 DIGITS = load_digits()
 

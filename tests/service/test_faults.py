@@ -12,7 +12,7 @@ import pytest
 
 from helpers import ENDLESS, TINY, Server, copy_version, is_running, npz, wait_for
 from numerant_training import pipeline
-from numerant_training.recipe import Recipe
+from numerant_training.recipes.schema import Recipe
 
 
 def checkpoint_time(home):

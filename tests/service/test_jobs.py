@@ -10,7 +10,7 @@ import sqlalchemy as sql
 
 from helpers import ENDLESS, TINY, Process, Server, wait_for
 from numerant_service.jobs.database import Database
-from numerant_training import parallel
+from numerant_training.engine import parallel
 
 
 def test_a_job_outlives_an_outage_of_the_storage(home, s3):

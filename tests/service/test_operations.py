@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from scipy import ndimage
 
 from helpers import Server, environment, wait_for
-from numerant_training.plot_names import PlotName
+from numerant_training.evaluation.plot_names import PlotName
 
 
 def test_prometheus_shows_requests_answers_versions_and_jobs(home, ten):
@@ -59,7 +59,7 @@ def test_a_wrong_method_is_told_the_right_one(server):
 def test_the_web_process_imports_no_trainer_and_turns_telemetry_off(home):
     script = """
 import os, sys
-from numerant_service.app import create_app
+from numerant_service.http.app import create_app
 import numerant_service.jobs.queue, numerant_training.plots
 create_app()
 print({"jax", "sklearn", "onnx"} & set(sys.modules), os.environ["ORT_DISABLE_TELEMETRY"])

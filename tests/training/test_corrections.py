@@ -1,9 +1,10 @@
 import numpy as np
 
-from numerant_training import scoring
-from numerant_training.corrections import CorrectionScores
-from numerant_training.data import intake, published
-from numerant_training.data.store import DatasetStore
+from numerant_training.datasets.built_in import published
+from numerant_training.datasets.store import DatasetStore
+from numerant_training.datasets.uploads import intake
+from numerant_training.evaluation import scoring
+from numerant_training.evaluation.corrections import CorrectionScores
 
 IMAGES, LABELS = published.bundled_digits()
 

@@ -8,13 +8,15 @@ import pytest
 
 from helpers import TINY, new_home, registry_at
 from numerant.errors import InvalidInput, NotFound
+from numerant.registry.storage import Storage, unpack
 from numerant.settings import Settings
-from numerant.storage import Storage, unpack
-from numerant_training import cookbook, erasure, pipeline
-from numerant_training.data import published
-from numerant_training.data.samples import Samples
-from numerant_training.data.store import DatasetStore
-from numerant_training.keepsakes import Keepsakes
+from numerant_training import pipeline
+from numerant_training.datasets.built_in import published
+from numerant_training.datasets.samples import Samples
+from numerant_training.datasets.store import DatasetStore
+from numerant_training.evaluation import erasure
+from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.recipes import cookbook
 
 IMAGES, LABELS = published.bundled_digits()
 SECRET, SECRET_LABELS = np.uint8(IMAGES[:60].transpose(0, 2, 1)), LABELS[:60]  # transposed, so in no other data

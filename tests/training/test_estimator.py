@@ -5,8 +5,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from numerant_training.engine.parallel import cache_compilation
 from numerant_training.estimator import RegularizedClassifier
-from numerant_training.parallel import cache_compilation
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from numerant_training.evaluation import Outcomes, compare, confusion, evaluate, pick_threshold
+from numerant_training.evaluation.metrics import Outcomes, compare, confusion, evaluate, pick_threshold
 
 
 def test_the_figures_agree_with_scikit_learn_and_scipy():

@@ -6,16 +6,18 @@ from scipy.special import expit, softmax
 
 from helpers import TINY, data_file
 from numerant.errors import TrainingFailed
-from numerant.model import Graph
-from numerant_training import checkpoint, cookbook, pipeline
-from numerant_training.data import published
-from numerant_training.data.samples import Samples
-from numerant_training.export import export, temperature
-from numerant_training.fit import fit
-from numerant_training.network.network import Network
-from numerant_training.objective import Objective
-from numerant_training.optimisers import focused
-from numerant_training.recipe import Recipe
+from numerant.registry.model import Graph
+from numerant_training import pipeline
+from numerant_training.datasets.built_in import published
+from numerant_training.datasets.samples import Samples
+from numerant_training.engine import checkpoint
+from numerant_training.engine.export.assembly import export, temperature
+from numerant_training.engine.fit import fit
+from numerant_training.engine.network import Network
+from numerant_training.engine.objective import Objective
+from numerant_training.engine.optimisers import focused
+from numerant_training.recipes import cookbook
+from numerant_training.recipes.schema import Recipe
 
 DIGITS = Samples.normalised(*published.bundled_digits(), "digits", "scale-only", 8)
 TRAIN, VALIDATION = DIGITS[:600], DIGITS[600:900]

@@ -9,14 +9,14 @@ import pytest
 from scipy.special import expit, softmax
 
 from numerant import numbers
-from numerant_training import losses
-from numerant_training.data.samples import Samples
-from numerant_training.distortions import distort, smooth_noise
-from numerant_training.fit import fit
-from numerant_training.network.network import Network
-from numerant_training.objective import Objective
-from numerant_training.recipe import Distortions, Recipe
-from numerant_training.regularisers import dropout, l1_penalty
+from numerant_training.datasets.samples import Samples
+from numerant_training.engine import losses
+from numerant_training.engine.distortions import distort, smooth_noise
+from numerant_training.engine.fit import fit
+from numerant_training.engine.network import Network
+from numerant_training.engine.objective import Objective
+from numerant_training.engine.regularisers import dropout, l1_penalty
+from numerant_training.recipes.schema import Distortions, Recipe
 
 RNG = np.random.default_rng(0)
 DATA = Samples.of(RNG.integers(0, 256, (12, 3, 3), np.uint8), RNG.integers(0, 10, 12), "")

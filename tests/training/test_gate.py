@@ -4,12 +4,14 @@ import pytest
 from helpers import TINY
 from numerant import Classifier
 from numerant.errors import InvalidDataset
-from numerant_training import cookbook, pipeline
-from numerant_training.data import intake, published
-from numerant_training.data.samples import Samples
-from numerant_training.data.store import DatasetStore, Pictures
-from numerant_training.keepsakes import Keepsakes
-from numerant_training.recipe import Recipe
+from numerant_training import pipeline
+from numerant_training.datasets.built_in import published
+from numerant_training.datasets.samples import Samples
+from numerant_training.datasets.store import DatasetStore, Pictures
+from numerant_training.datasets.uploads import intake
+from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.recipes import cookbook
+from numerant_training.recipes.schema import Recipe
 
 IMAGES, LABELS = published.bundled_digits()
 

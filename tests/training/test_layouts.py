@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from helpers import data_file, encoded, npz, zipped
 from numerant import limits
 from numerant.errors import InvalidDataset, TooLarge
-from numerant_training.data import entries, intake
+from numerant_training.datasets.uploads import entries, intake
 
 HEADER = ["label", *(f"pixel{i}" for i in range(784))]
 

@@ -9,8 +9,8 @@ import pytest
 from helpers import data_file
 from numerant.errors import InvalidDataset, Unavailable
 from numerant.settings import Settings
-from numerant_training.data import published
-from numerant_training.data.samples import fingerprint
+from numerant_training.datasets.built_in import published
+from numerant_training.datasets.samples import fingerprint
 
 TABLE = np.arange(130, dtype=np.uint8).reshape(2, 65)
 

@@ -3,9 +3,9 @@ import tomllib
 import pytest
 
 from numerant.errors import InvalidRecipe
-from numerant_training import cookbook
-from numerant_training.data.store import DatasetStore
-from numerant_training.planning import plan
+from numerant_training.datasets.store import DatasetStore
+from numerant_training.recipes import cookbook
+from numerant_training.recipes.planning import plan
 
 
 @pytest.mark.parametrize("name", cookbook.built_in())

@@ -10,7 +10,7 @@ from PIL import Image
 
 from helpers import encoded, npz, zipped
 from numerant.errors import InvalidDataset
-from numerant_training.data import entries, intake
+from numerant_training.datasets.uploads import entries, intake
 
 WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 DIGITS = range(10)

@@ -11,13 +11,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from numerant.arrays import Array
-from numerant_training import cookbook
-from numerant_training.data.samples import Samples
-from numerant_training.data.splits import hold_out
-from numerant_training.export import SIGMOID_LOSSES
-from numerant_training.fit import fit
-from numerant_training.network.network import Network
-from numerant_training.network.steps import Mode
+from numerant_training.datasets.samples import Samples
+from numerant_training.datasets.splits import hold_out
+from numerant_training.engine.export.assembly import SIGMOID_LOSSES
+from numerant_training.engine.fit import fit
+from numerant_training.engine.network import Network
+from numerant_training.engine.steps import Mode
+from numerant_training.recipes import cookbook
 
 
 class RegularizedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

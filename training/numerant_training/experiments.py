@@ -11,17 +11,17 @@ import numpy as np
 from scipy import stats
 
 from numerant.errors import InvalidRecipe, TrainingFailed
-from numerant.model import Graph
+from numerant.registry.model import Graph
 from numerant.settings import Settings
-from numerant_training.cookbook import override
-from numerant_training.data.catalogue import unseen_part
-from numerant_training.data.samples import Samples
-from numerant_training.data.splits import folds_of
-from numerant_training.evaluation import Outcomes
-from numerant_training.export import export
-from numerant_training.parallel import Report, run_all
+from numerant_training.datasets.catalogue import unseen_part
+from numerant_training.datasets.samples import Samples
+from numerant_training.datasets.splits import folds_of
+from numerant_training.engine.export.assembly import export
+from numerant_training.engine.parallel import Report, run_all
+from numerant_training.evaluation.metrics import Outcomes
 from numerant_training.pipeline import Run
-from numerant_training.recipe import Recipe
+from numerant_training.recipes.cookbook import override
+from numerant_training.recipes.schema import Recipe
 
 TRAINING_SAMPLES_SCORED = 10_000
 

@@ -7,25 +7,25 @@ from functools import partial
 
 import jax
 
-from numerant.card import Card
-from numerant.model import Graph
-from numerant.registry import Registry, digest, new_version
+from numerant.registry.card import Card
+from numerant.registry.model import Graph
+from numerant.registry.storage import Storage, checked_name
+from numerant.registry.versions import Registry, digest, new_version
 from numerant.settings import Settings
-from numerant.storage import Storage, checked_name
-from numerant_training import erasure, gate, keepsakes
-from numerant_training.checkpoint import Checkpoint, pack_tree, unpack_tree
-from numerant_training.data import catalogue
-from numerant_training.data.samples import Dataset, Samples, fingerprint
-from numerant_training.data.store import DatasetStore
-from numerant_training.evaluation import Outcomes, evaluate, pick_threshold
-from numerant_training.export import export
-from numerant_training.fit import Fitted, fit
-from numerant_training.keepsakes import Keepsakes
-from numerant_training.network.network import Network, Weights
-from numerant_training.parallel import Report, cache_compilation, run_all
-from numerant_training.planning import plan
+from numerant_training.datasets import catalogue
+from numerant_training.datasets.samples import Dataset, Samples, fingerprint
+from numerant_training.datasets.store import DatasetStore
+from numerant_training.engine.checkpoint import Checkpoint, pack_tree, unpack_tree
+from numerant_training.engine.export.assembly import export
+from numerant_training.engine.fit import Fitted, fit
+from numerant_training.engine.network import Network, Weights
+from numerant_training.engine.parallel import Report, cache_compilation, run_all
+from numerant_training.evaluation import erasure, gate, reference_samples
+from numerant_training.evaluation.metrics import Outcomes, evaluate, pick_threshold
+from numerant_training.evaluation.reference_samples import Keepsakes
 from numerant_training.progress import Progress, Tracker
-from numerant_training.recipe import Recipe
+from numerant_training.recipes.planning import plan
+from numerant_training.recipes.schema import Recipe
 
 WEIGHTS = "weights.npz"
 
@@ -73,7 +73,7 @@ class Run:
         files = {
             "model.onnx": onnx,
             WEIGHTS: pack_tree([each.weights for each in fitted]),
-            keepsakes.FILENAME: kept.pack(),
+            reference_samples.FILENAME: kept.pack(),
         }
         card = Card(
             model=model,
@@ -140,7 +140,7 @@ def train(
         on_progress(replace(tracker.progress, stage="publishing"))
         registry.publish(card, files)
         if erasure.recorded(registry) != run.known_erasures:  # perhaps since the files were made
-            keepsakes.remove(registry, card, erasure.since(registry, run.known_erasures))
+            reference_samples.remove(registry, card, erasure.since(registry, run.known_erasures))
     verdict = gate.decide(registry, card, run.dataset.validation, promote)
     registry.storage.clear(checkpoints)
     return Published(card, verdict)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from numerant.card import Curves
+from numerant.registry.card import Curves
 
 LIVE_POINTS = 200
 

@@ -12,7 +12,7 @@ from numerant.errors import InvalidInput
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from numerant.registry import Registry
+    from numerant.registry.versions import Registry
 
 ModelOption = Annotated[str | None, typer.Option(help="The model's name. By default, the one that suits the input.")]
 VersionOption = Annotated[str | None, typer.Option(help="By default, the live one.")]
@@ -23,9 +23,9 @@ SetOption = Annotated[
 
 
 def open_registry() -> "Registry":
-    from numerant.registry import Registry
+    from numerant.registry.storage import Storage
+    from numerant.registry.versions import Registry
     from numerant.settings import load_settings
-    from numerant.storage import Storage
 
     registry = Registry(Storage(load_settings()))
     registry.install_shipped()

@@ -10,9 +10,9 @@ import typer
 from numerant_service.cli.common import open_registry, print_left_out, print_table, split_version
 
 if TYPE_CHECKING:
-    from numerant_training.data.store import DatasetInfo, DatasetStore, Pictures
-    from numerant_training.data.upload import Omissions
-    from numerant_training.scoring import Duel, Score
+    from numerant_training.datasets.store import DatasetInfo, DatasetStore, Pictures
+    from numerant_training.datasets.uploads.upload import Omissions
+    from numerant_training.evaluation.scoring import Duel, Score
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 
@@ -31,7 +31,7 @@ def add(
 ) -> None:
     """Store labelled digits under a name."""
     from numerant import Classifier
-    from numerant_training.data import intake
+    from numerant_training.datasets.uploads import intake
 
     store = _store()
     store.check_free(name)
@@ -55,7 +55,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure, as JSON.")] = False,
 ) -> None:
     """Score a version, or compare two on the same data. Samples that they trained on are left out."""
-    from numerant_training import scoring
+    from numerant_training.evaluation import scoring
 
     registry = open_registry()
     first = registry.load(*split_version(model))
@@ -76,8 +76,8 @@ def evaluate(
 def stored_name(dataset: str) -> str:
     """A data set's name. A path is stored first, under a name that follows from its content."""
     from numerant import Classifier
-    from numerant_training.data import intake
-    from numerant_training.data.samples import fingerprint
+    from numerant_training.datasets.samples import fingerprint
+    from numerant_training.datasets.uploads import intake
 
     store = _store()
     if not _is_path(dataset, store):
@@ -91,14 +91,14 @@ def stored_name(dataset: str) -> str:
 
 
 def _store() -> "DatasetStore":
-    from numerant_training.data.store import DatasetStore
+    from numerant_training.datasets.store import DatasetStore
 
     return DatasetStore(open_registry().storage)
 
 
 def _is_path(dataset: str, store: "DatasetStore") -> bool:
-    from numerant.storage import NAME_PATTERN
-    from numerant_training.data.store import BUILT_IN
+    from numerant.registry.storage import NAME_PATTERN
+    from numerant_training.datasets.store import BUILT_IN
 
     named = dataset in (*BUILT_IN, *store.names())
     return not named and (Path(dataset).exists() or not re.fullmatch(NAME_PATTERN, dataset))
@@ -108,8 +108,8 @@ def _pictures(dataset: str) -> "Pictures":
     import numpy as np
 
     from numerant.settings import load_settings
-    from numerant_training.data import published
-    from numerant_training.data.store import Pictures
+    from numerant_training.datasets.built_in import published
+    from numerant_training.datasets.store import Pictures
 
     store = _store()
     if dataset in ("mnist", "digits"):
@@ -119,7 +119,7 @@ def _pictures(dataset: str) -> "Pictures":
 
 
 def _read(paths: list[Path]) -> tuple["Pictures", "Omissions"]:
-    from numerant_training.data import entries, intake
+    from numerant_training.datasets.uploads import entries, intake
 
     pictures, omissions = intake.read(entries.from_paths(paths))
     for each in omissions.first:

@@ -10,9 +10,9 @@ from numerant_service.cli import common
 from numerant_service.cli.common import SetOption, print_table, progress_bar, split_version
 
 if TYPE_CHECKING:
-    from numerant.registry import Registry
+    from numerant.registry.versions import Registry
     from numerant_training.experiments import Results
-    from numerant_training.recipe import Recipe
+    from numerant_training.recipes.schema import Recipe
 
 Jobs = Annotated[int | None, typer.Option(min=1, help="Runs at a time. By default, one for each core.")]
 
@@ -55,7 +55,8 @@ def tune(
 ) -> None:
     """Search over recipe keys on validation data, and write the best recipe."""
     from numerant.settings import load_settings
-    from numerant_training import cookbook, experiments
+    from numerant_training import experiments
+    from numerant_training.recipes import cookbook
 
     common.open_registry()
     name, start = cookbook.find(recipe, common.assignments(changes))
@@ -79,7 +80,7 @@ def tune(
     target.write_text(cookbook.to_toml(recipes[best]), encoding="utf-8")
     print(f"\nTrain the best with: numerant train {target}")
     if plot:
-        from numerant_training import plots
+        from numerant_training.evaluation import plots
 
         series = {
             label: [each.mean(part) for each in results]
@@ -99,8 +100,8 @@ def plot(
     folder: Annotated[Path, typer.Option(help="Where to write the PNG files.")] = Path("plots"),
 ) -> None:
     """Draw a version's curves, confusions, misread digits and weights."""
-    from numerant_training import plots
-    from numerant_training.plot_names import PlotName
+    from numerant_training.evaluation import plots
+    from numerant_training.evaluation.plot_names import PlotName
 
     if unknown := set(names or ()) - set(get_args(PlotName)):
         raise typer.BadParameter(f"There is no plot {min(unknown)!r}. There are: {', '.join(get_args(PlotName))}.")
@@ -115,7 +116,7 @@ def plot(
 
 
 def _recipe(title: str, changes: dict[str, Any], registry: "Registry") -> "Recipe":
-    from numerant_training import cookbook
+    from numerant_training.recipes import cookbook
 
     if "/" in title and not cookbook.is_file_name(title):
         return cookbook.override(cookbook.build(registry.card(*split_version(title)).recipe), changes)

@@ -15,7 +15,7 @@ def models(context: typer.Context) -> None:
     """List the versions, or promote, roll back, delete or export one."""
     if context.invoked_subcommand:
         return
-    from numerant_service.listing import Listing
+    from numerant_service.serving.listing import Listing
 
     registry = open_registry()
     rows = [

@@ -77,7 +77,7 @@ def read(
 
 def _named_sources(path: Path) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() in TABLES and path.is_file():
-        from numerant_training.data.pixel_tables import read_pixels
+        from numerant_training.datasets.uploads.pixel_tables import read_pixels
 
         table = read_pixels(path.read_bytes(), str(path))
         yield from ((f"{path}:{line}", image) for line, image in zip(table.lines, table.images, strict=True))
@@ -87,8 +87,8 @@ def _named_sources(path: Path) -> Iterator[tuple[str, Any]]:
 
 def _image_files(path: Path) -> list[Path]:
     """A folder's PDFs are among them, to be refused by name. Whatever else it holds is named on stderr."""
-    from numerant.images import SUFFIXES
-    from numerant_training.data.entries import files_under, is_litter
+    from numerant.inputs.images import SUFFIXES
+    from numerant_training.datasets.uploads.entries import files_under, is_litter
 
     if not path.exists():
         raise InvalidInput(f"There is no file or folder {path}.")

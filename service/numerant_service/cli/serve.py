@@ -12,7 +12,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Also run a training worker.")] = True,
 ) -> None:
     """Run the service: the API, the web page and a training worker."""
-    from numerant_service import server
+    from numerant_service.http import server
 
     server.serve(host, port, workers, with_worker=worker)
 

@@ -29,7 +29,7 @@ def train(
 ) -> None:
     """Train a recipe and publish the result as a new version."""
     from numerant.settings import load_settings
-    from numerant_training import cookbook
+    from numerant_training.recipes import cookbook
 
     overrides = assignments(changes) | ({} if seed is None else {"seed": seed})
     name, chosen = cookbook.find(recipe, overrides)
@@ -63,7 +63,7 @@ def train(
 
 def recipes(name: Annotated[str | None, typer.Argument(help="Print this one in full, as TOML.")] = None) -> None:
     """List the built-in recipes."""
-    from numerant_training import cookbook
+    from numerant_training.recipes import cookbook
 
     if name:
         print(cookbook.to_toml(cookbook.find(name)[1]), end="")

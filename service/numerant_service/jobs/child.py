@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from numerant.errors import NumerantError
-from numerant.outages import StorageOutage
+from numerant.registry.outages import StorageOutage
+from numerant.registry.storage import Storage
 from numerant.settings import Settings
-from numerant.storage import Storage
 from numerant_service import logs
 from numerant_service.jobs import processes
 from numerant_service.jobs.job import Order, Update

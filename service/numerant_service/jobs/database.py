@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
 from numerant.home import private_entry
-from numerant.outages import log_cause, storage_failures
+from numerant.registry.outages import log_cause, storage_failures
 from numerant.settings import Settings
 
 FORMAT = 1

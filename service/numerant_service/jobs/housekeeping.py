@@ -1,6 +1,6 @@
 """What a worker tidies away, so that neither the storage nor the database grows for ever."""
 
-from numerant.storage import Storage
+from numerant.registry.storage import Storage
 from numerant_service.jobs.database import ENDED, Database, order_of
 
 KEPT_JOBS = 1000  # as many as GET /train can list

@@ -6,12 +6,12 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from numerant.card import Curves
-from numerant.registry import digest, new_version
-from numerant_service.problems import invalid_request
-from numerant_training import cookbook
-from numerant_training.gate import Promote
-from numerant_training.recipe import Name, Recipe
+from numerant.registry.card import Curves
+from numerant.registry.versions import digest, new_version
+from numerant_service.http.problems import invalid_request
+from numerant_training.evaluation.gate import Promote
+from numerant_training.recipes import cookbook
+from numerant_training.recipes.schema import Name, Recipe
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 

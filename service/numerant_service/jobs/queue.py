@@ -12,7 +12,7 @@ from dbos import WorkflowStatus
 
 from numerant import limits
 from numerant.errors import Conflict, NotFound, Overloaded, Unavailable
-from numerant.registry import digest
+from numerant.registry.versions import digest
 from numerant.settings import Settings
 from numerant_service.jobs import database
 from numerant_service.jobs.database import Database, order_of, reachable

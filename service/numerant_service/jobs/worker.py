@@ -17,8 +17,8 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
+from numerant.registry.storage import Storage
 from numerant.settings import Settings
-from numerant.storage import Storage
 from numerant_service import logs
 from numerant_service.jobs import database, housekeeping, processes
 from numerant_service.jobs.database import Database, reachable

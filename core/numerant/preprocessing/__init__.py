@@ -1,0 +1,39 @@
+"""Pictures to what a network sees. Training and prediction share these functions.
+
+A model's card names its preprocessing, so what a name does is part of the stored format: a change
+in behaviour needs a new name.
+"""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from numerant.arrays import Ink, Picture
+from numerant.preprocessing.digit import DIGIT_SIZE, SIDE, frame_digit, is_framed
+from numerant.preprocessing.levels import has_contrast, stretch
+
+Preprocessing = Literal["scale-only", "frame-1", "line-1"]
+
+
+def normalise(picture: Picture, preprocessing: Preprocessing, side: int) -> Ink | None:
+    """One digit as (side, side) ink, or None if the picture is blank."""
+    if picture.shape == (side, side):
+        if preprocessing == "scale-only" or side != SIDE:
+            return stretch(picture) if has_contrast(picture) else None
+        ink = stretch(picture)
+        if is_framed(ink):
+            return ink
+    framed = frame_digit(picture)
+    return framed if framed is None or side == SIDE else coarsen(framed, side)
+
+
+def coarsen(framed: Ink, side: int) -> Ink:
+    """A framed digit as optdigits would have it: bold, and filling the height of a small square."""
+    left, top, width, height = cv2.boundingRect((framed > 96).view(np.uint8))
+    zoom = 4 * side / max(height, width * 4 / 3, DIGIT_SIZE / 2)
+    middle = 2 * side - 0.5
+    shift = [middle - zoom * (left + (width - 1) / 2), middle - zoom * (top + (height - 1) / 2)]
+    large = cv2.warpAffine(framed, np.column_stack([zoom * np.eye(2), shift]), (4 * side, 4 * side))
+    bold = cv2.dilate(cv2.threshold(large, 110, 255, cv2.THRESH_BINARY)[1], np.ones((1, 3), np.uint8))
+    return stretch(cv2.resize(bold, (side, side), interpolation=cv2.INTER_AREA))

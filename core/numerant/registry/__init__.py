@@ -1,0 +1,1 @@
+"""Versions: their cards, their storage, which is live, and running one."""

@@ -1,0 +1,66 @@
+"""The app factory."""
+
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+
+import cv2
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
+
+from numerant import __version__
+from numerant.errors import NumerantError
+from numerant.settings import Settings, load_settings
+from numerant_service.http import openapi
+from numerant_service.http.gateway import Gateway
+from numerant_service.http.problems import problem_response
+from numerant_service.http.routes import datasets, health, inference_v2, metrics, models, pages, train
+from numerant_service.http.routes.predict import Predictions
+from numerant_service.http.services import Services
+
+DESCRIPTION = "Reads handwritten digits, trains regularised networks, and says how good they are."
+
+
+def create_app(settings: Settings | None = None) -> ASGIApp:
+    services = Services(settings or load_settings())
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        services.start()
+        _tune_process()
+        yield
+        services.stop()
+
+    async def on_error(request: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException) and request.scope["path"] in direct:
+            error = HTTPException(405, headers={"Allow": "POST"})
+        return problem_response(error, request.scope["path"])
+
+    app = FastAPI(
+        title="Numerant", version=__version__, description=DESCRIPTION, lifespan=lifespan, docs_url=None, redoc_url=None
+    )
+    app.state.services = services
+    app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
+    for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, on_error)
+    for module in (train, metrics, models, datasets, health, inference_v2, pages):
+        app.include_router(module.router)
+    pages.mount_files(app)
+
+    direct = Predictions(services).endpoints
+    gateway = Gateway(app, direct, services.settings)
+    if origins := services.settings.cors_origins:
+        exposed = ["Location", "Retry-After", "X-Request-ID"]
+        return CORSMiddleware(gateway, origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed)
+    return gateway
+
+
+def _tune_process() -> None:
+    cv2.setNumThreads(1)  # its thread pool costs more than it saves on small pictures
+    sys.setswitchinterval(0.001)  # the longest that a busy thread may keep the event loop waiting
+    gc.freeze()  # the collector need never look at imported modules again

@@ -1,0 +1,168 @@
+"""The front door. Every request gets an id, the access rule, bounded reading, error replies and metrics.
+
+A FastAPI route costs more than running the network does, so the prediction routes are called from
+here directly. They pass the same checks, and there is no other implementation of them.
+"""
+
+import logging
+import re
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from itertools import count
+from time import perf_counter
+
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from numerant import limits
+from numerant.errors import NumerantError, Overloaded, TimedOut, TooLarge
+from numerant.settings import Settings
+from numerant_service.http import access
+from numerant_service.http.problems import problem_response
+from numerant_service.http.transport import compression
+from numerant_service.http.transport.json_input import check_depth, parse_plain
+from numerant_service.http.transport.watchdog import Watchdog
+from numerant_service.logs import log
+from numerant_service.serving import telemetry
+
+# From the body, its content type, the query, and a way to hear that the client has gone, to JSON.
+Endpoint = Callable[[bytes, str, bytes, Receive], Awaitable[bytes]]
+
+BUFFERED_BYTES = 8 * limits.REQUEST_BYTES  # all the bodies that one process holds at a time
+SLOWEST_UPLOAD = 4096  # bytes a second, once the first timeout has passed
+_REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
+_JSON = (b"content-type", b"application/json")
+
+
+class Exchange:
+    """One request and its reply."""
+
+    def __init__(self, scope: Scope, receive: Receive, send: Send, request_id: bytes, watchdog: Watchdog) -> None:
+        self.scope, self.receive, self._send, self._watchdog = scope, receive, send, watchdog
+        self.began, self.status, self.received, self.held = perf_counter(), 0, 0, 0
+        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+        given = self.headers.get(b"x-request-id")
+        self.id = given if given and _REQUEST_ID.fullmatch(given) else request_id
+
+    def decompress(self, limit: int) -> None:
+        """From here on the body arrives unpacked, and limits apply to that."""
+        self.receive = compression.decompressing(self.receive, self.headers[b"content-encoding"], limit)
+
+    async def receive_chunk(self, limit: int, patience: float) -> Message:
+        if int(self.headers.get(b"content-length", 0)) <= limit:
+            deadline = patience + min(perf_counter(), self.began + self.received / SLOWEST_UPLOAD)
+            try:
+                message = await self._watchdog.wait(self.receive(), deadline)
+            except TimeoutError:
+                raise TimedOut(f"The body stalled after {self.received:,} bytes.") from None
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            self.received += len(message.setdefault("body", b""))
+            if self.received <= limit:
+                return message
+        raise TooLarge(f"The body is over {limit:,} bytes, the limit for {self.scope['path'][:100]}.")
+
+    def replay(self, body: bytes) -> Receive:
+        unread = [{"type": "http.request", "body": body, "more_body": False}]
+
+        async def receive() -> Message:
+            return unread.pop() if unread else await self.receive()
+
+        return receive
+
+    def send(self, message: Message) -> Awaitable[None]:
+        if message["type"] == "http.response.start":
+            self.status = message["status"]
+            message["headers"] = [*message["headers"], (b"x-request-id", self.id)]
+        return self._send(message)
+
+
+class Gateway:
+    def __init__(self, app: ASGIApp, direct: Mapping[str, Endpoint], settings: Settings) -> None:
+        self._app, self._direct, self._settings = app, direct, settings
+        self._prefix, self._numbers = secrets.token_hex(4).encode(), count(1)
+        self._held, self._watchdog = 0, Watchdog()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)), self._watchdog)
+        path, failure = scope["path"], None
+        # A redirect would lose the body with many clients. The docs page does get one, for its relative links.
+        if path[-1:] == "/" and path not in ("/", "/docs/"):
+            path = scope["path"] = path.rstrip("/") or "/"
+        try:
+            await self._answer(exchange, scope["method"], path)
+        except ClientDisconnect:
+            exchange.status = 499
+        except Exception as error:
+            failure = error
+            if not exchange.status:
+                await problem_response(error, path)(scope, receive, exchange.send)
+        finally:
+            self._held -= exchange.held
+        seconds = perf_counter() - exchange.began
+        # Templates, not paths: a label for every path that anyone tries would grow without bound.
+        route = path if path in self._direct else getattr(scope.get("route"), "path", "other")
+        telemetry.count_request(route, exchange.status, seconds)
+        if exchange.status > 200 or self._settings.access_log or (path not in self._direct and _is_write(scope)):
+            _log(exchange, seconds, failure)
+        return None
+
+    async def _answer(self, exchange: Exchange, method: str, path: str) -> None:
+        scope, settings = exchange.scope, self._settings
+        if access.needs_permission(method, path, settings):
+            access.check_permission(scope, settings)
+        if method == "POST" and (endpoint := self._direct.get(path)):
+            body = await self._read(exchange, limits.REQUEST_BYTES)
+            content_type = exchange.headers.get(b"content-type", b"").decode("latin-1")
+            reply = await endpoint(body, content_type, scope["query_string"], exchange.receive)
+            headers = (_JSON, (b"content-length", b"%d" % len(reply)))
+            await exchange.send({"type": "http.response.start", "status": 200, "headers": headers})
+            await exchange.send({"type": "http.response.body", "body": reply})
+        elif method == "POST" and path == "/datasets":  # streams to disk
+            if b"content-encoding" in exchange.headers:
+                exchange.decompress(limits.UPLOAD_BYTES)
+            await self._app(
+                scope, lambda: exchange.receive_chunk(limits.UPLOAD_BYTES, settings.body_timeout), exchange.send
+            )
+        else:
+            holds_images = path == "/feedback" or access.PREDICTIONS.fullmatch(path)
+            body = await self._read(exchange, limits.REQUEST_BYTES if holds_images else limits.SETTINGS_BYTES)
+            if body and not holds_images:  # JSON, whatever curl calls it
+                check_depth(parse_plain(body))
+                scope["headers"] = [*(header for header in scope["headers"] if header[0] != _JSON[0]), _JSON]
+            await self._app(scope, exchange.replay(body), exchange.send)
+
+    async def _read(self, exchange: Exchange, limit: int) -> bytes:
+        if b"content-encoding" in exchange.headers:
+            exchange.decompress(limit)
+        chunks = []
+        while True:
+            message = await exchange.receive_chunk(limit, self._settings.body_timeout)
+            chunks.append(message["body"])
+            if not message.get("more_body") and len(chunks) == 1:
+                return bytes(chunks[0])
+            self._held += exchange.received - exchange.held
+            exchange.held = exchange.received
+            if self._held > BUFFERED_BYTES:
+                raise Overloaded("The server holds as many large requests as it can. Try again in a moment.")
+            if not message.get("more_body"):
+                return b"".join(chunks)
+
+
+def _is_write(scope: Scope) -> bool:
+    return scope["method"] not in ("GET", "HEAD") and not access.PREDICTIONS.fullmatch(scope["path"])
+
+
+def _log(exchange: Exchange, seconds: float, failure: Exception | None) -> None:
+    fields = {
+        "request_id": exchange.id.decode(),
+        "method": exchange.scope["method"],
+        "path": exchange.scope["path"][:200],
+        "status": exchange.status,
+        "milliseconds": round(1000 * seconds, 2),
+    }
+    unexpected = failure if not isinstance(failure, NumerantError) else None
+    level = logging.ERROR if unexpected else logging.INFO
+    log.log(level, "%s", failure or "answered", exc_info=unexpected, extra={"fields": fields})

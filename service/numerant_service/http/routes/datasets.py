@@ -1,0 +1,136 @@
+"""Users' data sets and corrections."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
+from starlette.datastructures import UploadFile
+
+from numerant.batches import predict_one
+from numerant.errors import InvalidDataset, InvalidInput, Unavailable
+from numerant_service.http.examples import EXAMPLES
+from numerant_service.http.problems import problems
+from numerant_service.http.services import Services, Svc
+from numerant_service.http.transport import bodies
+from numerant_training.datasets.store import FEEDBACK, DatasetInfo
+from numerant_training.datasets.uploads import entries, intake
+from numerant_training.datasets.uploads.tables import digit_of
+from numerant_training.evaluation import erasure
+
+router = APIRouter(tags=["your own data"], responses=problems(400, 404, 409, 413, 422, 503))
+FILE = {"type": "string", "format": "binary"}
+
+
+class Correction(BaseModel):
+    id: str
+    label: int
+    predicted: int | None
+    model: str
+    version: str
+
+
+def _form(**fields: Any) -> dict[str, Any]:
+    return {"multipart/form-data": {"schema": {"type": "object", "properties": fields, "required": list(fields)}}}
+
+
+_UPLOAD = _form(name={"type": "string", "example": "mine"}, file={"type": "array", "items": FILE})
+_CORRECTION = {
+    "application/json": {"schema": {"type": "object"}, "example": {**EXAMPLES["28x28"], "label": 7}},
+    **_form(file=FILE, label={"type": "integer", "minimum": 0, "maximum": 9}),
+}
+
+
+@router.post("/datasets", status_code=201, openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
+async def upload(request: Request, response: Response, services: Svc) -> DatasetInfo:
+    """Store labelled digits under a name.
+
+    `file` is a zip of images (in folders 0 to 9, or with a labels.csv), an .npz, a CSV of pixels, or the two
+    files of an IDX pair. Either all of it is stored or, with an error that names the fault, none of it.
+    """
+    try:
+        async with request.form(max_files=1000, max_fields=10) as form:
+            name, files = (form.get("name"), [part for part in form.getlist("file") if isinstance(part, UploadFile)])
+            if not (isinstance(name, str) and files):
+                raise InvalidDataset("Send a multipart form with a 'name' and a 'file'.")
+            await run_in_threadpool(services.datasets.check_free, name)
+            info = await services.uploads.run(lambda: _take_in(name, files, services))
+    except OSError as error:
+        raise Unavailable(f"The upload could not be held on disk: {error.strerror}.") from error
+    response.headers["Location"] = f"/datasets/{name}"
+    return info
+
+
+@router.get("/datasets")
+async def list_datasets(services: Svc) -> list[DatasetInfo]:
+    return await services.reports.run(lambda: [_info(name, services) for name in services.datasets.names()])
+
+
+@router.get("/datasets/{name}")
+async def get_dataset(name: str, services: Svc) -> DatasetInfo:
+    return await services.reports.run(lambda: _info(name, services))
+
+
+@router.delete("/datasets/{name}", status_code=204)
+def delete_dataset(name: str, services: Svc) -> Response:
+    """Delete a data set for good. Versions keep their samples of it until it is erased."""
+    services.datasets.delete(name)
+    return Response(status_code=204)
+
+
+@router.post("/datasets/{name}/erase")
+def erase_dataset(name: str, services: Svc) -> erasure.Erased:
+    """Delete a data set, if it is still there, and remove its images from every version that kept some.
+
+    Those versions answer as before and can still be fine-tuned. If the call is interrupted, repeat it.
+    """
+    return erasure.erase_dataset(services.registry, name)
+
+
+@router.post("/feedback", status_code=201, openapi_extra={"requestBody": {"required": True, "content": _CORRECTION}})
+async def feedback(
+    request: Request, services: Svc, label: Annotated[int | None, Query(ge=0, le=9)] = None
+) -> Correction:
+    """Store an image with its true digit. No other request's image is ever stored.
+
+    Send the image as for /predict, and `label` beside it or in the query. Corrections form the data set `feedback`.
+    """
+    body = await request.body()
+
+    def store() -> Correction:
+        content, fields = bodies.single(body, request.headers.get("content-type", ""))
+        if (given := fields.get("label", label)) is None:
+            raise InvalidInput("The true digit is missing: send 'label' with the image, or as ?label=.")
+        digit, (picture, _) = digit_of(str(given), "The request"), bodies.decoded(content)
+        model = services.model_for(picture.shape)
+        prediction = predict_one(model, picture, None, explain=False)
+        if prediction.digit is None:
+            raise InvalidInput("The image is blank, so it cannot be an example of a digit.")
+        identity = services.datasets.add_feedback(picture, digit)
+        return Correction(id=identity, label=digit, predicted=prediction.digit, model=model.name, version=model.version)
+
+    return await services.photos.run(store)
+
+
+@router.delete("/feedback/{id}", status_code=204)
+def delete_correction(id: str, services: Svc) -> Response:
+    """Delete one correction, with every label that its image was given."""
+    services.datasets.delete_correction(id)
+    return Response(status_code=204)
+
+
+@router.post("/feedback/{id}/erase")
+def erase_correction(id: str, services: Svc) -> erasure.Erased:
+    """Delete one correction, and remove its image from every version that kept it."""
+    return erasure.erase_correction(services.registry, id)
+
+
+def _take_in(name: str, files: list[UploadFile], services: Services) -> DatasetInfo:
+    found = (entry for part in files for entry in entries.from_file(part.filename or "file", part.file))
+    return intake.take_in(name, found, services.datasets, services.model_for)
+
+
+def _info(name: str, services: Services) -> DatasetInfo:
+    if name == FEEDBACK:
+        return services.corrections.describe(services.model_for)
+    return services.datasets.info(name)

@@ -1,0 +1,44 @@
+"""Liveness, readiness and Prometheus."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Header, Response
+from fastapi.responses import PlainTextResponse
+
+from numerant.errors import Unavailable
+from numerant_service.http.problems import problems
+from numerant_service.http.services import Svc
+from numerant_service.serving import telemetry
+
+router = APIRouter(tags=["operations"])
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    """The process is up."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz", responses=problems(503))
+async def ready(services: Svc) -> dict[str, str]:
+    """Each default model is loaded and has just run. The database and the storage need not be up."""
+    serving = services.models.serving()
+    for name in services.defaults:
+        if name not in serving:
+            raise Unavailable(f"The model {name!r} is not loaded. The server's log says why.")
+        model = services.models.get(name)
+        if not np.isfinite(model.run(np.zeros((1, model.card.side, model.card.side), np.uint8))).all():
+            raise Unavailable(f"The model {name!r} gives answers that are not numbers.")
+    return {"status": "ready"}
+
+
+@router.get("/metrics/prometheus", response_class=PlainTextResponse)
+def prometheus(services: Svc, accept: Annotated[str, Header(include_in_schema=False)] = "") -> Response:
+    """Requests, latency, batch sizes, the mix of answers, live versions and jobs, summed over all workers."""
+    jobs = {}
+    with suppress(Unavailable):
+        jobs = services.jobs.counts()
+    text, media_type = telemetry.scrape(accept, services.models.serving(), jobs)
+    return Response(text, media_type=media_type)

@@ -1,0 +1,100 @@
+"""Recipes and training jobs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Header, Query, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from numerant_service.http.examples import TRAINING_EXAMPLES
+from numerant_service.http.problems import problems
+from numerant_service.http.services import Services, Svc
+from numerant_service.jobs.job import Job, Order
+from numerant_training.recipes import cookbook
+from numerant_training.recipes.planning import plan
+from numerant_training.recipes.schema import Recipe
+
+SECONDS_BETWEEN_LOOKS = 0.25
+
+router = APIRouter(tags=["training"], responses=problems(404, 409, 422, 503))
+_SCHEMA = {"$ref": "#/components/schemas/TrainRequest"}
+
+
+class NamedRecipe(BaseModel):
+    name: str
+    description: str
+    recipe: Recipe
+
+
+@router.get("/recipes")
+def list_recipes() -> list[NamedRecipe]:
+    """The built-in recipes, with every default filled in."""
+    return [NamedRecipe(name=name, description=r.description, recipe=r) for name, r in cookbook.built_in().items()]
+
+
+@router.post(
+    "/train", status_code=202, openapi_extra={"requestBody": {"content": {"application/json": {"schema": _SCHEMA}}}}
+)
+def train(
+    services: Svc,
+    response: Response,
+    keys: Annotated[dict[str, Any] | None, Body(openapi_examples=TRAINING_EXAMPLES)] = None,
+    idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the same job.")] = None,
+) -> Job:
+    """Queue a training job.
+
+    `base` names a built-in recipe and other keys override it. With no `base`, a body that has `layers` is a
+    whole recipe, and any other overrides `regularized8`. By default the new version goes live only if it
+    beats the live one by more than chance.
+    """
+    order = Order.from_request(keys or {})
+    order.recipe = plan(order.recipe, services.registry, services.datasets).recipe
+    services.registry.storage.check()
+    job = services.jobs.submit(order, idempotency_key)
+    response.headers["Location"] = f"/train/{job.id}"
+    return job
+
+
+@router.get("/train")
+def list_jobs(services: Svc, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> list[Job]:
+    """Jobs, newest first."""
+    return services.jobs.recent(limit)
+
+
+@router.get("/train/{id}")
+def get_job(id: str, services: Svc) -> Job:
+    return _look(id, services)
+
+
+@router.delete("/train/{id}")
+def cancel_job(id: str, services: Svc) -> Job:
+    """Cancel a job that is queued or running. It publishes nothing."""
+    return services.jobs.cancel(id)
+
+
+@router.get(
+    "/train/{id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
+)
+async def job_events(id: str, services: Svc) -> StreamingResponse:
+    """Server-sent events: the job, each time that it changes, until it ends."""
+
+    async def changes(job: Job) -> AsyncIterator[str]:
+        yield f"data: {job.model_dump_json()}\n\n"
+        while job.status in ("queued", "running"):
+            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
+            before, job = job, await run_in_threadpool(_look, id, services)
+            if job != before:
+                yield f"data: {job.model_dump_json()}\n\n"
+
+    first = await run_in_threadpool(_look, id, services)
+    return StreamingResponse(changes(first), media_type="text/event-stream", headers={"Cache-Control": "no-store"})
+
+
+def _look(id: str, services: Services) -> Job:
+    job = services.jobs.get(id)
+    if job.promoted:
+        services.models.refresh()  # whoever learns of a promotion here can rely on it at once
+    return job

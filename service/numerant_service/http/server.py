@@ -1,0 +1,113 @@
+"""`numerant serve`: the socket, the key, the web processes and the worker beside them."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from numerant.errors import Unavailable
+from numerant.settings import load_settings
+from numerant_service import logs
+from numerant_service.http import access
+from numerant_service.http.transport import connections
+
+GRACE_SECONDS = 10
+BACKLOG = 2048
+
+
+def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
+    settings = load_settings()
+    listener = _listen(host, port)
+    exposed = not (access.is_loopback(host) or settings.treat_as_loopback)
+    shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    print(f"Numerant is at http://{shown}:{listener.getsockname()[1]} (the API is at /docs)", flush=True)
+    if (exposed or settings.protect_predictions) and not settings.api_key:
+        path = access.stored_key(settings.home)
+        os.environ["NUMERANT_API_KEY"] = path.read_text().strip()
+        print(f"The API key is in {path}", flush=True)
+
+    connections.allow_open_files()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with ExitStack() as stack:
+        if workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+        if with_worker:
+            stack.enter_context(_worker())
+        config = uvicorn.Config(
+            "numerant_service.http.server:web_process",
+            http=connections.Connection,
+            factory=True,
+            workers=workers,
+            backlog=BACKLOG,
+            log_config=logs.CONFIG,
+            access_log=False,
+            proxy_headers=False,  # the write rule must see who really connected
+            server_header=False,
+            ws="none",
+            lifespan="on",
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            server = uvicorn.Server(config)
+            server.run([listener])
+            if not server.started:
+                raise Unavailable("The server could not start; the log above says why.")
+
+
+def web_process() -> ASGIApp:
+    """Each web process starts here. One of several ends with its supervisor, or it would hold the port for good."""
+    if supervisor := multiprocessing.parent_process():
+
+        def follow() -> None:
+            supervisor.join()
+            signal.raise_signal(signal.SIGTERM)
+
+        threading.Thread(target=follow, name="supervisor watcher", daemon=True).start()
+    from numerant_service.http.app import create_app  # late: NumPy and Prometheus read the environment on import
+
+    return create_app()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=BACKLOG
+        )
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
+        raise Unavailable(f"Cannot listen on {host}:{port}: {cause}. Choose another with --port or --host.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def _worker() -> Iterator[None]:
+    """Keep a worker running. It holds a pipe from this process, and exits when that closes, however we end."""
+    stopping = threading.Event()
+    reading, writing = os.pipe()
+
+    def supervise() -> None:
+        command = [sys.executable, "-m", "numerant_service", "worker", "--until-stdin-closes"]
+        while not stopping.wait(0.5):  # the pause also lets the web process start first
+            subprocess.run(command, stdin=reading, check=False)
+
+    supervisor = threading.Thread(target=supervise, name="worker supervisor", daemon=True)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        os.close(writing)
+        supervisor.join(timeout=5)

@@ -1,0 +1,1 @@
+"""Connections and request bodies, within their limits."""

@@ -1,0 +1,125 @@
+"""Bounded queues in front of the work, so that overload gets a quick refusal and nothing starves."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
+
+from numerant.arrays import Ink
+from numerant.errors import Overloaded
+from numerant.registry.model import Model, Scores
+from numerant_service.serving import telemetry
+
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+MOST_WAITING = 2048
+
+
+class _Room:
+    def __init__(self, name: str, places: int) -> None:
+        self._name, self._free = name, places
+
+    def __enter__(self) -> None:
+        if not self._free:
+            raise Overloaded(f"The queue for {self._name} is full. Try again in a moment.")
+        self._free -= 1
+
+    def __exit__(self, *failure: object) -> None:
+        self._free += 1
+
+
+class Caller:
+    """The client of a request whose body has been read. Long work asks whether it is still there."""
+
+    def __init__(self, receive: Receive) -> None:
+        self._receive, self._gone = receive, False
+
+    async def leaves(self) -> None:
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
+        self._gone = True
+
+    def while_present(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            if self._gone:
+                raise ClientDisconnect
+            yield item
+
+
+class Lane:
+    """Threads for work that must stay off the event loop."""
+
+    def __init__(self, name: str, threads: int, capacity: int) -> None:
+        self._room = _Room(name, capacity)
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        with self._room:
+            return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+
+    async def run_for(self, caller: Caller, work: Callable[[], Result]) -> Result:
+        """As `run`, but a caller who leaves gives up their place in the queue."""
+        with self._room:
+            outcome = asyncio.get_running_loop().run_in_executor(self._pool, work)
+            leaving = asyncio.create_task(caller.leaves())
+            leaving.add_done_callback(lambda _: outcome.cancel())
+            try:
+                return await outcome
+            except asyncio.CancelledError:
+                if leaving.done():
+                    raise ClientDisconnect from None
+                raise
+            finally:
+                leaving.cancel()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Turns:
+    """For work of about a millisecond, which handing to a thread would make a fifth slower.
+
+    It runs on the event loop, one piece to a turn, so that other requests are answered in between.
+    """
+
+    def __init__(self, name: str, capacity: int) -> None:
+        self._room, self._turn = _Room(name, capacity), asyncio.Lock()
+
+    async def wait(self) -> None:
+        with self._room:
+            async with self._turn:
+                await asyncio.sleep(0)
+
+
+class Batcher:
+    """Requests that arrive in one turn of the event loop share an inference call. Nothing waits on a timer."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Model, list[tuple[Ink | None, asyncio.Future[Scores]]]] = {}
+
+    def score(self, model: Model, ink: Ink | None) -> asyncio.Future[Scores]:
+        loop = asyncio.get_running_loop()
+        batch = self._waiting.get(model)
+        if batch is None:
+            batch = self._waiting[model] = []
+            loop.call_soon(self._run, model)
+        elif len(batch) >= MOST_WAITING:
+            raise Overloaded("Too many predictions are waiting. Try again in a moment.")
+        future: asyncio.Future[Scores] = loop.create_future()
+        batch.append((ink, future))
+        return future
+
+    def _run(self, model: Model) -> None:
+        inks, futures = zip(*self._waiting.pop(model), strict=True)
+        telemetry.BATCH_SIZE.observe(len(inks))
+        try:
+            for future, scores in zip(futures, model.score(inks), strict=True):
+                if not future.done():
+                    future.set_result(scores)
+        except Exception as error:  # or the requests would wait for ever
+            for future in futures:
+                if not future.done():
+                    future.set_exception(error)

@@ -1,0 +1,57 @@
+"""Short descriptions of models and versions."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+
+from pydantic import BaseModel, Field
+
+from numerant.errors import CorruptVersion, NotFound
+from numerant.registry.versions import Registry
+
+
+class VersionInfo(BaseModel):
+    version: str
+    created: datetime
+    description: str
+    parent: str | None
+    dataset: str = Field(description="What `accuracy` was measured on.")
+    accuracy: float
+    parameters: int
+    l2: float
+
+
+class ModelInfo(BaseModel):
+    name: str
+    live: str | None
+    versions: list[VersionInfo]
+    damaged: list[str] = Field(description="Versions whose cards cannot be read.")
+
+
+class Listing:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._version = lru_cache(maxsize=20_000)(self._read_version)  # versions never change
+
+    def model(self, name: str) -> ModelInfo:
+        pointer, versions = self._registry.pointer(name), self._registry.versions(name)
+        live = pointer.version if pointer else None if versions else self._registry.live(name)
+        sound = {}
+        for version in versions:
+            with suppress(CorruptVersion, NotFound):
+                sound[version] = self._version(name, version)
+        damaged = [version for version in versions if version not in sound]
+        return ModelInfo(name=name, live=live, versions=list(sound.values()), damaged=damaged)
+
+    def _read_version(self, name: str, version: str) -> VersionInfo:
+        card = self._registry.card(name, version)
+        return VersionInfo(
+            version=version,
+            created=card.created,
+            description=card.recipe["description"],
+            parent=card.parent,
+            dataset=card.evaluation.dataset,
+            accuracy=card.evaluation.accuracy,
+            parameters=card.parameters,
+            l2=card.recipe["regularization"]["l2"],
+        )

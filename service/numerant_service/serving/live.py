@@ -1,0 +1,97 @@
+"""The models that this process has loaded, kept in step with the registry."""
+
+import asyncio
+import ctypes
+import sys
+import threading
+from contextlib import suppress
+
+from numerant.errors import NotFound, NumerantError, Unavailable
+from numerant.registry.model import Model
+from numerant.registry.versions import Registry
+from numerant_service.logs import log
+
+SECONDS_BETWEEN_LOOKS = 0.5
+MOST_ON_DEMAND = 16  # beside the default models, which are never dropped
+
+Choice = tuple[str, str | None]  # a name and a version, or None for the live one
+
+
+class LiveModels:
+    def __init__(self, registry: Registry, defaults: tuple[str, ...]) -> None:
+        self._registry, self._defaults = registry, [(name, None) for name in defaults]
+        self._loaded: dict[Choice, Model] = {}
+        self._complaints: dict[Choice, str] = {}
+        self._loading, self._stopping = threading.RLock(), threading.Event()
+
+    def get(self, name: str, version: str | None = None) -> Model:
+        """Blocks on first use, to load the model."""
+        if model := self._loaded.get((name, version)):
+            return model
+        if (live := self._loaded.get((name, None))) and live.version == version:
+            return live
+        with self._loading:
+            if not (model := self._loaded.get((name, version))):
+                model = self._registry.load_for_serving(name, version)
+                self._loaded[name, version] = model
+                _return_freed_memory()
+                for choice in [each for each in self._loaded.copy() if each not in self._defaults][:-MOST_ON_DEMAND]:
+                    self._loaded.pop(choice, None)
+            return model
+
+    async def fetch(self, name: str, version: str | None = None) -> Model:
+        return self._loaded.get((name, version)) or await asyncio.to_thread(self.get, name, version)
+
+    def serving(self) -> dict[str, str]:
+        return {name: model.version for (name, version), model in self._loaded.copy().items() if version is None}
+
+    def refresh(self) -> None:
+        """Follow promotions and deletions. A new version is loaded before the old one is dropped."""
+        for choice in {*self._defaults, *self._loaded.copy()}:
+            try:
+                self._follow(choice)
+                self._complaints.pop(choice, None)
+            except NumerantError as error:
+                if self._complaints.get(choice) != str(error):
+                    log.error("Cannot follow %s; what is loaded goes on serving. %s", choice[0], error)
+                    self._complaints[choice] = str(error)
+                if isinstance(error, Unavailable):
+                    return
+
+    def start(self) -> None:
+        for name, _ in self._defaults:
+            with suppress(NumerantError):  # `refresh` reports it, and /readyz shows it
+                self.get(name)
+        threading.Thread(target=self._watch, name="model watcher", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def _watch(self) -> None:
+        while not self._stopping.wait(SECONDS_BETWEEN_LOOKS):
+            self.refresh()
+
+    def _follow(self, choice: Choice) -> None:
+        name, version = choice
+        if version:
+            if not self._registry.has(name, version):
+                self._loaded.pop(choice, None)
+            return
+        try:
+            live = self._registry.live(name)
+        except NotFound:
+            if choice in self._defaults:  # deleted by a process that has other defaults
+                raise
+            self._loaded.pop(choice, None)
+            return
+        if live != self.serving().get(name):
+            with self._loading:  # the pointer is read again inside, so a slow load cannot undo a later change
+                self._loaded[choice] = self._registry.load(name)
+                _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """Loading a model makes several passing copies of it, whose pages glibc would otherwise keep."""
+    if sys.platform == "linux":
+        with suppress(AttributeError, OSError):  # another C library
+            ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,1 @@
+"""The layouts and formats in which users bring labelled images."""

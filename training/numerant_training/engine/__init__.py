@@ -1,0 +1,1 @@
+"""Fitting networks and exporting them. This is the only folder that imports JAX."""

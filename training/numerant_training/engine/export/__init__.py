@@ -1,0 +1,1 @@
+"""Fitted networks to one calibrated ONNX file."""

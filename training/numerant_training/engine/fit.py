@@ -1,0 +1,115 @@
+"""The one fit loop: measure each epoch, stop early, catch divergence, keep a checkpoint."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from numerant.arrays import Array, Ink
+from numerant.errors import TrainingFailed
+from numerant.numbers import best_path, spell
+from numerant.registry.card import Curves
+from numerant_training.datasets.samples import Samples
+from numerant_training.engine.checkpoint import Checkpoint
+from numerant_training.engine.classic.swarm import Swarm
+from numerant_training.engine.network import Network, Weights
+from numerant_training.engine.objective import Objective
+from numerant_training.engine.optimisers import Descent, LineSearch, State
+from numerant_training.progress import Epoch, curves_of
+
+WATCHED_SAMPLES = 2000  # of the training set, measured after each epoch
+TYPICAL_SAMPLES = 500
+CURVE_POINTS = 400
+BLOWN_UP = 100  # times the loss of the untrained network
+OPTIMISERS: dict[str, type[Descent | LineSearch | Swarm]] = {"cg": LineSearch, "lbfgs": LineSearch, "swarm": Swarm}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    network: Network
+    weights: Weights
+    history: list[Epoch]  # starting with the untrained network, as epoch 0
+    kept: Epoch
+    validation_logits: Array
+    typical: Ink  # some training images
+
+    @property
+    def curves(self) -> Curves:
+        stride = -(-len(self.history) // CURVE_POINTS)
+        return curves_of(sorted({*self.history[::stride], self.history[-1], self.kept}), self.kept.epoch)
+
+
+def fit(
+    network: Network,
+    train: Samples,
+    validation: Samples,
+    *,
+    start: Weights | None = None,
+    checkpoint: Checkpoint | None = None,
+    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
+) -> Fitted:
+    began = time.monotonic()
+    recipe, objective = network.recipe, Objective(network, len(train))
+    patience = recipe.regularization.patience
+    svm = None if start else recipe.svm  # a fine-tune adapts the features to its parent's machine
+    epochs = 0 if svm and svm.features == "random" else recipe.epochs
+    optimiser = OPTIMISERS.get(recipe.optimizer.kind, Descent)(objective, train)
+    watched = Samples.join(train.spread(WATCHED_SAMPLES), validation)
+    held_out = np.arange(len(watched)) >= len(watched) - len(validation)
+
+    def measure(weights: Weights, epoch: int) -> Epoch:
+        logits, losses = objective.measure(weights, watched.images, watched.labels)
+        right = is_right(logits, watched.labels)
+        means = (float(values[part].mean()) for values in (losses, right) for part in (~held_out, held_out))
+        return Epoch._make([epoch, *means, time.monotonic() - began])
+
+    state = optimiser.start(start or network.with_projection(network.initial_weights(), train))
+    kept_weights, kept_epoch = state.weights, 0
+    if checkpoint and (saved := checkpoint.load(like=(state, kept_weights, 0, 0))):
+        state, kept_weights, kept_epoch = saved[0], saved[1], int(saved[2])
+        history = [Epoch(int(row[0]), *row[1:]) for row in np.asarray(saved[3]).tolist()]
+        began -= history[-1].seconds
+    else:
+        history = [measure(state.weights, 0)]
+
+    def unfinished() -> bool:
+        done = history[-1].epoch
+        return done < epochs and (patience is None or done - kept_epoch < patience)
+
+    def end_epoch(state: State) -> bool:
+        nonlocal kept_weights, kept_epoch
+        now = measure(state.weights, len(history))
+        _refuse_divergence(now, history[0])
+        history.append(now)
+        if patience is None or now.validation_loss < history[kept_epoch].validation_loss:
+            kept_weights, kept_epoch = state.weights, now.epoch
+        if checkpoint and (checkpoint.due or not unfinished()):
+            checkpoint.save((state, kept_weights, kept_epoch, np.array(history)))
+        on_epoch(now)
+        return unfinished()
+
+    on_epoch(history[-1])
+    if unfinished():
+        optimiser.run(state, range(history[-1].epoch, epochs), end_epoch)
+    if svm:
+        kept_weights = network.with_svm(kept_weights, train, svm)
+        history[kept_epoch] = measure(kept_weights, kept_epoch)
+    logits, _ = objective.measure(kept_weights, watched.images, watched.labels)
+    return Fitted(
+        network, kept_weights, history, history[kept_epoch], logits[held_out], train.spread(TYPICAL_SAMPLES).images
+    )
+
+
+def is_right(logits: Array, labels: Array) -> Array:
+    if labels.ndim == 1:
+        return np.asarray(logits.argmax(axis=-1) == labels)
+    return np.array([spell(best_path(line)) == spell(label) for line, label in zip(logits, labels, strict=True)])
+
+
+def _refuse_divergence(now: Epoch, untrained: Epoch) -> None:
+    if not (now.train_loss < BLOWN_UP * max(untrained.train_loss, 1) and np.isfinite(now.validation_loss)):
+        raise TrainingFailed(
+            f"The loss diverged: it went from {untrained.train_loss:.3g} to {now.train_loss:.3g} by epoch "
+            f"{now.epoch}. Lower optimizer.learning_rate."
+        )

@@ -1,0 +1,36 @@
+"""Losses, one value for each sample."""
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array
+
+from numerant.numbers import BLANK
+from numerant_training.engine.regularisers import smoothed_targets
+from numerant_training.recipes.schema import Loss
+
+
+def squared_error(logits: Array, targets: Array) -> Array:
+    return jnp.sum((jax.nn.sigmoid(logits) - targets) ** 2, axis=-1) / 2
+
+
+def logistic(logits: Array, targets: Array) -> Array:
+    return jnp.sum(optax.sigmoid_binary_cross_entropy(logits, targets), axis=-1)
+
+
+def cross_entropy(logits: Array, targets: Array) -> Array:
+    return -jnp.sum(targets * jax.nn.log_softmax(logits), axis=-1)
+
+
+def ctc(logits: Array, labels: Array, smoothing: float) -> Array:
+    """Logits (N, columns, classes); labels (N, symbols), padded with BLANK."""
+    padding = (labels == BLANK).astype(jnp.float32)
+    loss: Array = optax.ctc_loss(logits, jnp.zeros(logits.shape[:2]), labels, padding, blank_id=BLANK)
+    return (1 - smoothing) * loss - smoothing * jax.nn.log_softmax(logits).mean(axis=(1, 2))
+
+
+def sample_losses(loss: Loss, logits: Array, labels: Array, smoothing: float = 0) -> Array:
+    if loss == "ctc":
+        return ctc(logits, labels, smoothing)
+    formula = {"squared_error": squared_error, "logistic": logistic, "cross_entropy": cross_entropy}[loss]
+    return formula(logits, smoothed_targets(labels, logits.shape[-1], smoothing))

@@ -1,0 +1,164 @@
+"""Ways to lower the objective. Each runs epochs and reports after every one, until told to stop."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+from jax.flatten_util import ravel_pytree
+
+from numerant_training.datasets.samples import Samples
+from numerant_training.engine.network import Weights
+from numerant_training.engine.objective import Objective
+from numerant_training.engine.steps import Values
+from numerant_training.recipes.schema import Optimizer
+
+WARM_UP = 0.15  # the share of a one-cycle schedule in which the rate climbs
+HARD_SHARE = 0.25
+MEMORY = 0.7  # the share of a sample's difficulty that outlasts a showing: one distortion says little
+
+
+class State(NamedTuple):
+    weights: Weights
+    moments: Any  # the optimiser's own
+    difficulty: Array | None = None  # each sample's recent loss, when the recipe has a focus
+
+
+EndEpoch = Callable[[State], bool]  # False stops the run
+
+
+class Descent:
+    """Steps along the gradient of a minibatch, or of all the data."""
+
+    def __init__(self, objective: Objective, train: Samples) -> None:
+        self._objective, self._train, self._recipe = objective, train, objective.network.recipe
+        size = self._recipe.optimizer.batch_size
+        self._batch_size = len(train) if size == "full" else min(size, len(train))
+        self._batches = -(-len(train) // self._batch_size)
+        self._rule = update_rule(self._recipe.optimizer, self._batches * self._recipe.epochs)
+
+    def start(self, weights: Weights) -> State:
+        difficulty = jnp.zeros(len(self._train)) if self._recipe.optimizer.focus else None
+        return State(weights, jax.jit(self._rule.init)(weights.learned), difficulty)
+
+    def run(self, state: State, epochs: range, end_epoch: EndEpoch) -> None:
+        data = jax.device_put((self._train.images, self._train.labels))
+        step, whole_epoch = jax.jit(self._step), jax.jit(self._whole_epoch)
+        for epoch in epochs:
+            batches, numbers = self._order(epoch, state.difficulty), epoch * self._batches + np.arange(self._batches)
+            # Inside a compiled loop, XLA's CPU convolutions run about thirty times slower.
+            if self._objective.network.convolves:
+                for rows, number in zip(batches, numbers, strict=True):
+                    state = step(data, state, rows, number)
+            else:
+                state = whole_epoch(data, state, batches, numbers)
+            if not end_epoch(state):
+                return
+
+    def _order(self, epoch: int, difficulty: Array | None) -> np.ndarray:
+        order, rng = np.arange(len(self._train), dtype=np.int32), np.random.default_rng([self._recipe.seed, epoch])
+        if difficulty is not None and epoch > 0:  # the first epoch shows every sample, to learn which are hard
+            order = focused(np.asarray(difficulty), self._recipe.optimizer.focus, rng)
+        if self._recipe.optimizer.shuffle and self._batches > 1:
+            rng.shuffle(order)
+        return np.resize(order, (self._batches, self._batch_size))  # the last batch wraps round
+
+    def _whole_epoch(self, data: tuple[Array, Array], state: State, batches: Array, numbers: Array) -> State:
+        def advance(state: State, batch: tuple[Array, Array]) -> tuple[State, None]:
+            return self._step(data, state, *batch), None
+
+        return jax.lax.scan(advance, state, (batches, numbers))[0]
+
+    def _step(self, data: tuple[Array, Array], state: State, rows: Array, number: Array) -> State:
+        (images, labels), (learned, fixed) = data, state.weights
+        key = jax.random.fold_in(jax.random.key(self._recipe.seed), number)
+        gradient, seen = jax.grad(self._objective, has_aux=True)(learned, fixed, images[rows], labels[rows], key)
+        change, moments = self._rule.update(gradient, state.moments, learned)
+        if (difficulty := state.difficulty) is not None:
+            difficulty = difficulty.at[rows].set(MEMORY * difficulty[rows] + (1 - MEMORY) * seen.losses)
+        return State(Weights(optax.apply_updates(learned, change), seen.fixed), moments, difficulty)
+
+
+class LineSearch:
+    """SciPy's conjugate gradient and L-BFGS. An epoch is one iteration over all the data."""
+
+    def __init__(self, objective: Objective, train: Samples) -> None:
+        self._objective, self._train = objective, train
+
+    def start(self, weights: Weights) -> State:
+        return State(weights, ())
+
+    def run(self, state: State, epochs: range, end_epoch: EndEpoch) -> None:
+        from scipy import optimize
+
+        start, unflatten = ravel_pytree(state.weights.learned)
+        images, labels = jnp.asarray(self._train.images, jnp.float32), jnp.asarray(self._train.labels)
+        blank = observed = state.weights.fixed
+
+        def loss(flat: Array, images: Array, labels: Array) -> Any:
+            return self._objective(unflatten(flat), blank, images, labels, jax.random.key(0))
+
+        slope, to_layers = jax.jit(jax.value_and_grad(loss, has_aux=True)), jax.jit(unflatten)
+
+        def evaluate(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            nonlocal observed
+            (value, (observed, _)), gradient = slope(flat.astype(np.float32), images, labels)
+            return float(value), np.asarray(gradient, np.float64)
+
+        def report(flat: np.ndarray) -> None:
+            if not end_epoch(State(Weights(to_layers(flat.astype(np.float32)), observed), ())):
+                raise StopIteration
+
+        method = {"cg": "CG", "lbfgs": "L-BFGS-B"}[self._objective.network.recipe.optimizer.kind]
+        options = {"maxiter": len(epochs), "gtol": 0}
+        optimize.minimize(evaluate, np.float64(start), jac=True, method=method, callback=report, options=options)
+
+
+def focused(difficulty: np.ndarray, focus: float, rng: np.random.Generator) -> np.ndarray:
+    """An epoch's rows: `focus` of them from the hardest samples, the rest from all."""
+    count = len(difficulty)
+    hardest = np.argsort(-difficulty)[: max(1, int(HARD_SHARE * count))]
+    repeated = np.resize(rng.permutation(hardest), int(focus * count))
+    return np.concatenate([repeated, rng.permutation(count)[len(repeated) :]]).astype(np.int32)
+
+
+def update_rule(settings: Optimizer, steps: int) -> optax.GradientTransformation:
+    def rate(step: Array) -> Array | float:
+        if settings.schedule == "constant":
+            return settings.learning_rate
+        return settings.learning_rate * jnp.interp(step / steps, jnp.array([0, WARM_UP, 1]), jnp.array([0.05, 1, 0]))
+
+    match settings.kind:
+        case "sgd":
+            return optax.sgd(rate)
+        case "momentum":
+            return optax.sgd(rate, settings.momentum)
+        case "muon":
+            return optax.contrib.muon(
+                rate,
+                ns_steps=3,
+                beta=settings.momentum,
+                weight_decay=settings.weight_decay,
+                muon_weight_dimension_numbers=_hidden_matrices,
+                consistent_rms=0.2,
+            )
+        case _:
+            return optax.adamw(rate, b1=settings.momentum, weight_decay=settings.weight_decay, mask=_decayed)
+
+
+def _decayed(learned: list[Values]) -> list[dict[str, bool]]:
+    return [{name: name == "weights" for name in values} for values in learned]
+
+
+def _hidden_matrices(learned: list[Values]) -> list[Values]:
+    """Muon orthogonalises the steps of hidden weights, seen as (inputs, outputs). The rest get Adam."""
+
+    def axes(array: Any) -> Any:
+        last = getattr(array, "ndim", 0) - 1  # Optax asks again with Adam's share masked out
+        return optax.contrib.MuonDimensionNumbers(tuple(range(last)), last) if last > 0 else None
+
+    hidden = [{name: axes(array) for name, array in values.items()} for values in learned[:-1]]
+    return [*hidden, dict.fromkeys(learned[-1])]

@@ -1,0 +1,197 @@
+"""The steps that networks are made of. Images are (N, H, W, C) in JAX and (N, C, H, W) in ONNX."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from numerant_training.engine.onnx_builder import Graph
+from numerant_training.engine.regularisers import dropout
+from numerant_training.recipes import layers as specs
+from numerant_training.recipes.layers import Shape, pair
+
+Values = dict[str, Any]  # a step's arrays, by name. Only those named "weights" are penalised
+Initialiser = Callable[[Shape, int], Values]  # (shape of the weights, number of outputs) -> starting values
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"relu": jax.nn.relu, "sigmoid": jax.nn.sigmoid, "tanh": jnp.tanh}
+
+
+@dataclass(frozen=True)
+class Mode:
+    key: Array | None = None  # randomness, given only in training
+    batch_statistics: bool = False
+
+
+class Step:
+    def learned(self, initialise: Initialiser) -> Values:
+        """What gradients will change."""
+        return {}
+
+    def fixed(self) -> Values:
+        """What gradients leave alone."""
+        return {}
+
+    def observe(self, fixed: Values, x: Array) -> Values:
+        """The fixed values after seeing a training batch."""
+        return fixed
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        raise NotImplementedError
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Linear(Step):
+    shape: Shape
+    units: int
+
+    def learned(self, initialise: Initialiser) -> Values:
+        return initialise((prod(self.shape), self.units), self.units)
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        return jnp.dot(x.reshape(len(x), -1), values["weights"]) + jnp.asarray(values.get("bias", 0))
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        weights = values["weights"]
+        if len(self.shape) == 3:
+            weights = weights.reshape(*self.shape, -1).transpose(2, 0, 1, 3).reshape(weights.shape)
+            x = graph.add("Flatten", x)
+        return graph.add("Gemm", x, weights, values.get("bias", np.zeros(weights.shape[1])))
+
+
+@dataclass(frozen=True)
+class Convolution(Step):
+    shape: Shape
+    spec: specs.Conv
+
+    def learned(self, initialise: Initialiser) -> Values:
+        return initialise((*pair(self.spec.size), self.shape[-1], self.spec.channels), self.spec.channels)
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        (tall, wide), stride = pair(self.spec.size), pair(self.spec.stride)
+        padding = [(margin, margin) for margin in self.spec.margins]
+        # On a CPU, XLA's gradients of thin windows are slower than those of a product with the unfolded image.
+        if (self.shape[-1] == 1 and tall * wide <= 49) or (wide == 1 and tall <= 4):
+            x = jnp.pad(x, [(0, 0), *padding, (0, 0)])
+            rows, columns = x.shape[1] - tall + 1, x.shape[2] - wide + 1
+            taps = [x[:, i : i + rows : stride[0], j : j + columns : stride[1]] for i, j in np.ndindex(tall, wide)]
+            unfolded = jnp.concatenate(taps, axis=-1)
+            x = unfolded.reshape(-1, unfolded.shape[-1]) @ values["weights"].reshape(-1, self.spec.channels)
+            x = x.reshape(*unfolded.shape[:-1], -1)
+        else:
+            x = lax.conv_general_dilated(x, values["weights"], stride, padding, None, None, ("NHWC", "HWIO", "NHWC"))
+        return x + jnp.asarray(values.get("bias", 0))
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        weights, bias = (values["weights"].transpose(3, 2, 0, 1), values.get("bias", np.zeros(self.spec.channels)))
+        return graph.add("Conv", x, weights, bias, strides=pair(self.spec.stride), pads=self.spec.margins * 2)
+
+
+@dataclass(frozen=True)
+class Recurrence(Step):
+    """The weights are (a row's values, then the state) by (update gate, reset gate, candidate)."""
+
+    shape: Shape
+    units: int
+
+    def learned(self, initialise: Initialiser) -> Values:
+        return initialise((prod(self.shape[1:]) + self.units, 3 * self.units), 3 * self.units)
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        from_row, from_state = values["weights"][: -self.units], values["weights"][-self.units :]
+
+        def advance(state: Array, row: Array) -> tuple[Array, None]:
+            seen, recalled = jnp.split(row, 3, axis=1), jnp.split(state @ from_state, 3, axis=1)
+            keep, reset = jax.nn.sigmoid(seen[0] + recalled[0]), jax.nn.sigmoid(seen[1] + recalled[1])
+            return keep * state + (1 - keep) * jnp.tanh(seen[2] + reset * recalled[2]), None
+
+        rows = x.reshape(*x.shape[:2], -1).swapaxes(0, 1) @ from_row + values.get("bias", 0)
+        return lax.scan(advance, jnp.zeros((len(x), self.units)), rows)[0]
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        from_row, from_state = np.split(values["weights"].T[None], [-self.units], axis=2)
+        biases = np.zeros((1, 6 * self.units))  # ONNX has a second set, for the state
+        biases[0, : 3 * self.units] = values.get("bias", 0)
+        rows = graph.add("Reshape", graph.add("Transpose", x, perm=[2, 0, 3, 1]), [0, 0, -1])
+        states = graph.add("GRU", rows, from_row, from_state, biases, hidden_size=self.units, linear_before_reset=1)
+        return graph.add("Squeeze", graph.add("Gather", states, self.shape[0] - 1), [0])
+
+
+@dataclass(frozen=True)
+class Pooling(Step):
+    spec: specs.Pool
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        size = self.spec.size
+        height, width = x.shape[1] // size, x.shape[2] // size
+        # On a CPU, the gradient of a reshape is several times faster than that of reduce_window.
+        blocks = x[:, : height * size, : width * size].reshape(len(x), height, size, width, size, -1)
+        return blocks.max(axis=(2, 4)) if self.spec.mode == "max" else blocks.mean(axis=(2, 4))
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        operator = "MaxPool" if self.spec.mode == "max" else "AveragePool"
+        return graph.add(operator, x, kernel_shape=pair(self.spec.size), strides=pair(self.spec.size))
+
+
+@dataclass(frozen=True)
+class Normalisation(Step):
+    channels: int
+    epsilon: float = 1e-5
+    memory: float = 0.95  # of the running moments, per batch
+
+    def learned(self, initialise: Initialiser) -> Values:
+        return {"scale": np.ones(self.channels, np.float32), "shift": np.zeros(self.channels, np.float32)}
+
+    def fixed(self) -> Values:
+        zeros = np.zeros(self.channels, np.float32)
+        return {"mean": zeros, "variance": zeros + 1, "batches": np.zeros((), np.float32)}
+
+    def observe(self, fixed: Values, x: Array) -> Values:
+        # A plain average at first, so that the starting values leave no trace in a short run.
+        pull = jnp.maximum(1 - self.memory, 1 / (fixed["batches"] + 1))
+        running = {name: fixed[name] + pull * (now - fixed[name]) for name, now in _moments(x).items()}
+        return {**running, "batches": fixed["batches"] + 1}
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        moments = _moments(x) if mode.batch_statistics else values
+        gain = values["scale"] * lax.rsqrt(moments["variance"] + self.epsilon)
+        return jnp.asarray((x - moments["mean"]) * gain + values["shift"])
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        arrays = (values[name] for name in ("scale", "shift", "mean", "variance"))
+        return graph.add("BatchNormalization", x, *arrays, epsilon=self.epsilon)
+
+
+@dataclass(frozen=True)
+class Activation(Step):
+    name: str
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        return ACTIVATIONS[self.name](x)
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        return graph.add(self.name.capitalize(), x)
+
+
+@dataclass(frozen=True)
+class Dropout(Step):
+    share: float
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        return x if mode.key is None or not self.share else dropout(x, 1 - self.share, mode.key)
+
+    def export(self, values: Values, x: str, graph: Graph) -> str:
+        return x
+
+
+def _moments(x: Array) -> dict[str, Array]:
+    flat = x.reshape(-1, x.shape[-1])
+    mean = flat.mean(axis=0)
+    return {"mean": mean, "variance": jnp.maximum((flat * flat).mean(axis=0) - mean * mean, 0)}

@@ -1,0 +1,128 @@
+"""Whether a new version may go live. An experiment must never quietly make the service worse."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from numerant.arrays import Array
+from numerant.errors import Conflict, NotFound
+from numerant.preprocessing import Preprocessing
+from numerant.registry.card import Card
+from numerant.registry.versions import Pointer, Registry
+from numerant_training.datasets.samples import NOT_A_DIGIT, Samples
+from numerant_training.evaluation.metrics import SIGNIFICANCE, Outcomes, chance_of_lead
+from numerant_training.evaluation.reference_samples import Keepsakes
+
+Promote = Literal["if_better", "never", "always"]
+BELIEVABLE = 0.5  # of new data, a sound model reads at least this share the way it is labelled
+
+
+@dataclass(frozen=True)
+class Verdict:
+    promoted: bool
+    reason: str
+
+
+class Contender:
+    def __init__(self, registry: Registry, card: Card) -> None:
+        self.card, self.keepsakes = card, Keepsakes.load(registry, card)
+        self._run = registry.load(card.model, card.version).run
+
+    def sit(self, samples: Samples, made_by: Preprocessing) -> tuple[Array, Array]:
+        """For each sample, whether this version gets it right, and whether it never trained on it."""
+        if made_by != self.card.preprocessing:
+            samples = Samples.normalised(samples.images, samples.labels, "", self.card.preprocessing, self.card.side)
+        outcomes = Outcomes.of(self._run, samples)
+        right = outcomes.right
+        if samples.labels.ndim == 1:
+            right = np.where(samples.labels == NOT_A_DIGIT, outcomes.confidence < self.card.threshold, right)
+        return right, self.keepsakes.unseen(samples)
+
+
+@dataclass(frozen=True)
+class Match:
+    """Which samples each of two versions got right, of those that neither trained on."""
+
+    new: Array
+    old: Array
+    labels: Array
+
+    @classmethod
+    def play(cls, new: Contender, old: Contender, samples: Samples, made_by: Preprocessing) -> "Match":
+        (new_right, new_unseen), (old_right, old_unseen) = (new.sit(samples, made_by), old.sit(samples, made_by))
+        fair = new_unseen & old_unseen
+        return cls(new_right[fair], old_right[fair], samples.labels[fair])
+
+    @property
+    def won(self) -> bool:
+        return chance_of_lead(int((self.new & ~self.old).sum()), int((self.old & ~self.new).sum())) < SIGNIFICANCE
+
+    @property
+    def lost(self) -> bool:
+        return Match(self.old, self.new, self.labels).won
+
+    def __str__(self) -> str:
+        return (
+            f"of {len(self.new):,} images that neither trained on, "
+            f"the new version misreads {(~self.new).sum():,} and the old one {(~self.old).sum():,}"
+        )
+
+
+def decide(registry: Registry, card: Card, validation: Samples, promote: Promote) -> Verdict:
+    """Apply the policy to a published version, and make it live if it passes."""
+    if promote == "never":
+        return Verdict(False, "Not promoted, as asked.")
+    current = registry.pointer(card.model)
+    if current and current.version == card.version:
+        return Verdict(True, "It is live already.")
+    try:
+        if promote == "always":
+            verdict = Verdict(True, "Promoted without a comparison, as asked.")
+        else:
+            verdict = _judge(registry, card, current, validation)
+        if verdict.promoted:
+            registry.replace(card.model, current, card.version)
+    except (Conflict, NotFound) as error:
+        return Verdict(False, f"Not promoted: {error}")
+    return verdict
+
+
+def _judge(registry: Registry, card: Card, current: Pointer | None, validation: Samples) -> Verdict:
+    if current:
+        rival, title = registry.card(card.model, current.version), f"the live version, {current.version}"
+    elif card.parent:
+        rival, title = registry.card(*card.parent.split("/")), f"its parent, {card.parent}"
+    else:
+        return Verdict(True, f"It is the first version of {card.model!r}.")
+    if (rival.side, rival.reads_numbers) != (card.side, card.reads_numbers):
+        return Verdict(False, f"Not promoted: it reads another kind of input than {title}.")
+
+    new, old = Contender(registry, card), Contender(registry, rival)
+    for kind in np.unique(old.keepsakes.reference.kinds).tolist():
+        match = Match.play(new, old, old.keepsakes.reference.of_kind(kind), rival.preprocessing)
+        if match.lost:
+            return Verdict(False, f"Not promoted: on the {kind!r} reference set it is worse than {title}: {match}.")
+
+    match = Match.play(new, old, validation, card.preprocessing)
+    if current is None:
+        if match.new.sum() < BELIEVABLE * len(match.new):
+            return Verdict(
+                False,
+                "Not promoted: it gets under half of the held-out images right, so they may be transposed or "
+                f"mislabelled. Compared with {title}: {match}.",
+            )
+        if match.new.sum() < match.old.sum():
+            return Verdict(False, f"Not promoted: it makes more errors than {title}: {match}.")
+        return Verdict(True, f"It is the first version of {card.model!r}, and holds up against {title}: {match}.")
+    if not match.won:
+        return Verdict(False, f"Not promoted: it does not beat {title}, by more than chance: {match}.")
+    if missing := sorted(set(range(10)) - set(match.labels.ravel().tolist())):
+        return Verdict(False, f"Not promoted: the held-out data has no {missing}, so it cannot vouch for every digit.")
+    if rival.evaluation.accuracy > (1 + BELIEVABLE) / 2 and match.old.mean() < BELIEVABLE:
+        return Verdict(
+            False,
+            f"Not promoted: {title}, agrees with only {match.old.mean():.0%} of the labels, so the images may be "
+            "transposed or mislabelled. If they are right, promote it yourself.",
+        )
+    return Verdict(True, f"It beats {title}, by more than chance: {match}. It is no worse on the reference set.")

@@ -1,0 +1,135 @@
+"""Figures from answers. NumPy alone, because the web process scores feedback with this too."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from math import exp, lgamma, log, sqrt
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from numerant.arrays import Array
+from numerant.deciphering import decipher
+from numerant.numbers import spell
+from numerant.registry.card import ConfusedPair, CoveragePoint, DigitScores, Evaluation
+from numerant.registry.model import Graph
+from numerant_training.datasets.samples import Samples
+
+THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999)
+LOWEST_THRESHOLD = 0.7  # a small validation set with no errors proves little
+HIGHEST_THRESHOLD = 0.99
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """What a model said about each of some samples."""
+
+    truths: Array  # strings, so that digits and whole numbers are scored alike
+    answers: Array
+    confidence: Array
+
+    @classmethod
+    def of(cls, run: Graph, samples: Samples) -> Self:
+        if samples.labels.ndim == 1:
+            odds = run(samples.images)
+            inked = samples.images.any(axis=(1, 2))  # the service calls the rest blank, which is no answer
+            answers = np.where(inked, odds.argmax(axis=1).astype("U1"), "")
+            return cls(samples.labels.astype("U2"), answers, odds.max(axis=1) * inked)
+        found = [decipher(run, ink) for ink in samples.images]
+        truths, texts = [spell(label) for label in samples.labels], [spell(each.path) for each in found]
+        return cls(np.array(truths), np.array(texts), np.array([each.confidence for each in found]))
+
+    @property
+    def right(self) -> Array:
+        return np.asarray(self.truths == self.answers)
+
+    def at(self, threshold: float) -> CoveragePoint:
+        kept = self.confidence >= threshold
+        error = float(1 - self.right[kept].mean()) if kept.any() else 0.0
+        return CoveragePoint(threshold=threshold, coverage=float(kept.mean()), error=error)
+
+
+class Comparison(BaseModel):
+    """Two models on the same samples."""
+
+    samples: int
+    first_errors: int
+    second_errors: int
+    only_first_right: list[str] = Field(description="Samples that the first reads and the second misses.")
+    only_second_right: list[str]
+    p_value: float = Field(description="Of McNemar's exact test, two-sided.")
+    significant: bool = Field(description="Whether the difference is more than chance explains, at 5%.")
+
+
+def evaluate(outcomes: Outcomes, dataset: str) -> Evaluation:
+    right, matrix = outcomes.right, confusion(outcomes)
+    hits, support, claimed = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    precision, recall = hits / claimed.clip(1), hits / support.clip(1)
+    f1 = 2 * hits / (support + claimed).clip(1)
+    mistakes = matrix - np.diag(hits)
+    worst = np.argsort(-mistakes, axis=None, kind="stable")[: min(10, np.count_nonzero(mistakes))]
+    bins = (outcomes.confidence * 10).astype(int).clip(0, 9)
+    return Evaluation(
+        dataset=dataset,
+        samples=len(right),
+        accuracy=float(right.mean()),
+        accuracy_interval=wilson_interval(int(right.sum()), len(right)),
+        confusion_matrix=matrix.tolist(),
+        per_class=[
+            DigitScores(digit=d, support=support[d], precision=precision[d], recall=recall[d], f1=f1[d])
+            for d in range(10)
+        ],
+        most_confused=[ConfusedPair(truth=i // 10, predicted=i % 10, count=mistakes.flat[i]) for i in worst],
+        coverage=[outcomes.at(threshold) for threshold in THRESHOLDS],
+        calibration_error=float(np.abs(np.bincount(bins, outcomes.confidence - right)).sum() / len(right)),
+    )
+
+
+def confusion(outcomes: Outcomes) -> Array:
+    """Counts of (true digit, digit read). In a number, a dropped or added digit has no cell."""
+    matrix = np.zeros((10, 10), int)
+    for truth, answer in zip(outcomes.truths.tolist(), outcomes.answers.tolist(), strict=True):
+        for meant, read in lined_up(truth, answer):
+            if meant.isdigit() and read.isdigit():
+                matrix[int(meant), int(read)] += 1
+    return matrix
+
+
+def pick_threshold(outcomes: Outcomes, tolerated_error: float) -> float:
+    candidates = (t for t in THRESHOLDS if LOWEST_THRESHOLD <= t < HIGHEST_THRESHOLD)
+    return next((t for t in candidates if outcomes.at(t).error <= tolerated_error), HIGHEST_THRESHOLD)
+
+
+def compare(first_right: Array, second_right: Array, names: Array) -> Comparison:
+    only_first, only_second = names[first_right & ~second_right], names[second_right & ~first_right]
+    p_value = min(1.0, 2 * chance_of_lead(*sorted((len(only_first), len(only_second)), reverse=True)))
+    return Comparison(
+        samples=len(first_right),
+        first_errors=int((~first_right).sum()),
+        second_errors=int((~second_right).sum()),
+        only_first_right=only_first.tolist(),
+        only_second_right=only_second.tolist(),
+        p_value=p_value,
+        significant=p_value < SIGNIFICANCE,
+    )
+
+
+def chance_of_lead(wins: int, losses: int) -> float:
+    """How often a fair coin wins at least `wins` of `wins + losses` tosses."""
+    tosses = wins + losses
+    logs = (lgamma(tosses + 1) - lgamma(k + 1) - lgamma(tosses - k + 1) for k in range(wins, tosses + 1))
+    return min(1.0, sum(exp(ways - tosses * log(2)) for ways in logs))
+
+
+def wilson_interval(right: int, total: int, z: float = 1.959964) -> tuple[float, float]:
+    centre = (right + z**2 / 2) / (total + z**2)
+    spread = z * sqrt(right * (total - right) / total + z**2 / 4) / (total + z**2)
+    return max(0.0, centre - spread), min(1.0, centre + spread)
+
+
+def lined_up(truth: str, answer: str) -> list[tuple[str, str]]:
+    if len(truth) == len(answer):
+        return list(zip(truth, answer, strict=True))
+    spans = SequenceMatcher(None, truth, answer).get_opcodes()
+    return [pair for _, a, b, c, d in spans if b - a == d - c for pair in zip(truth[a:b], answer[c:d], strict=True)]

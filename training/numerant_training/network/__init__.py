@@ -1,1 +1,0 @@
-"""Networks as lists of steps, each of which runs in JAX and writes itself as ONNX."""

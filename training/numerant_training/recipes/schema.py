@@ -1,0 +1,222 @@
+"""The recipe: everything that decides a training run. The CLI and POST /train share this one schema."""
+
+from math import prod
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from numerant import limits
+from numerant.preprocessing import Preprocessing
+from numerant.registry.storage import NAME_PATTERN
+from numerant_training.recipes.layers import Dense, Layer, Projection, Recurrent, Section, Shape
+
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+Layers = Annotated[tuple[Layer, ...], Field(max_length=32)]
+Epochs = Annotated[int, Field(ge=1, le=limits.EPOCHS)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Width = Annotated[int, Field(ge=2, le=28)]
+Loss = Literal["cross_entropy", "logistic", "squared_error", "ctc"]
+
+
+class Data(Section):
+    validation_share: float | None = Field(default=None, gt=0, le=0.5)
+    """Of what is not test data. By default 5,000 images of MNIST and 15% of anything else."""
+    test_share: float = Field(default=0.2, ge=0, le=0.9)
+    """Held out of a data set that has no test part of its own."""
+    train_samples: int | None = Field(default=None, ge=10)
+    """Train on only this many, the same number of each digit."""
+    label_noise: float = Field(default=0, ge=0, le=1)
+    """The share of training labels to replace at random, which gives a network something to overfit."""
+    scenes: int = Field(default=0, ge=0, le=limits.SCENES)
+    """How many scenes to synthesise, for the data sets that are made of them."""
+    careful: float = Field(default=0, ge=0, le=1)
+    """The share of synthesised numbers outside boxes that are written digit by digit, with no haste."""
+    repeats: int = Field(default=1, ge=1, le=50)
+    """How often an epoch shows each real sample, as long as synthetic or rehearsed ones outnumber them."""
+    split_seed: Seed = 0
+    """Apart from `seed`, so that versions share held-out data to be compared on."""
+
+
+class Distortions(Section):
+    rotation: float = Field(default=0, ge=0, le=45)
+    """Up to this many degrees either way."""
+    scale: float = Field(default=0, ge=0, le=0.5)
+    """Each axis stretches or shrinks by up to this share."""
+    shear: float = Field(default=0, ge=0, le=1)
+    shift: float = Field(default=0, ge=0, le=8)
+    """Up to this many pixels."""
+    elastic: float = Field(default=0, ge=0, le=8)
+    """The root mean square displacement in pixels. Simard's alpha 34 at sigma 4 is 1.4."""
+    smoothness: float = Field(default=4, ge=1, le=16)
+    """Sigma of the Gaussian that smooths the elastic field, in pixels."""
+    share: float = Field(default=1, gt=0, le=1)
+    """The share of images that are distorted."""
+
+    @property
+    def active(self) -> bool:
+        return any((self.rotation, self.scale, self.shear, self.shift, self.elastic))
+
+
+class Regularization(Section):
+    l2: float = Field(default=0, ge=0, le=1e6)
+    """λ in λ/(2m)·Σw², for m training samples."""
+    l1: float = Field(default=0, ge=0, le=1e6)
+    """λ in λ/(2m)·Σ|w|."""
+    dropout: float = Field(default=0, ge=0, lt=1)
+    """The share of units dropped after each hidden dense layer or, with none, before the output."""
+    patience: Epochs | None = None
+    """Stop after this many epochs with no lower validation loss, and restore the best weights."""
+    label_smoothing: float = Field(default=0, ge=0, lt=1)
+    distortions: Distortions = Distortions()
+
+
+class Optimizer(Section):
+    kind: Literal["sgd", "momentum", "adamw", "muon", "cg", "lbfgs", "swarm"] = "adamw"
+    learning_rate: float = Field(default=0.003, gt=0, le=1e12)
+    """For a swarm, the most that a weight moves in one epoch."""
+    batch_size: Annotated[int, Field(ge=1)] | Literal["full"] = 64
+    schedule: Literal["constant", "one_cycle"] = "constant"
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    weight_decay: float = Field(default=0, ge=0, le=10)
+    """Decoupled decay, for adamw and muon."""
+    shuffle: bool = True
+    focus: float = Field(default=0, ge=0, le=0.9)
+    """The share of each epoch that is drawn from the hardest quarter of the samples."""
+    particles: int = Field(default=40, ge=2, le=1000)
+    """The size of a swarm."""
+
+    @model_validator(mode="after")
+    def _focus_has_batches(self) -> Self:
+        if self.focus and (self.searches or self.batch_size == "full" or not self.shuffle):
+            raise ValueError("focus needs shuffled minibatches")
+        return self
+
+    @property
+    def searches(self) -> bool:
+        """Whether it compares losses between points, and so needs the whole data and no noise."""
+        return self.kind in ("cg", "lbfgs", "swarm")
+
+
+class Svm(Section):
+    """Put a support vector machine with an RBF kernel in place of the output layer."""
+
+    c: float = Field(default=10, gt=0, le=1e4)
+    """The cost of a sample inside the margin."""
+    features: Literal["trained", "random"] = "trained"
+    """With `random`, the layers keep their starting weights."""
+
+
+class Member(Section):
+    """One network of a committee. What it leaves out, it takes from the recipe."""
+
+    layers: Layers | None = None
+    epochs: Epochs | None = None
+    deskew: bool | None = None
+    width: Width | None = None
+
+
+class Screen(Member):
+    """A small network that answers when it is sure, and leaves the rest to the main one."""
+
+    sure: float = Field(default=0.995, gt=0.5, lt=1)
+
+
+class Recipe(Section):
+    description: str = Field(default="", max_length=500)
+    dataset: Name = "digits"
+    data: Data = Data()
+    seed: Seed = 0
+    parent: Name | None = None
+    """Fine-tune this model: its networks and weights replace `layers`, `members` and `screen`."""
+    parent_version: Name | None = None
+    """By default the live one."""
+    preprocessing: Preprocessing | None = None
+    """By default `scale-only` for the published data sets and `frame-1` for anything else."""
+    inputs: Literal["unit", "centered"] = "unit"
+    """Pixels enter the network as 0..1, or as -1..1."""
+    deskew: bool = False
+    """Shear each image until its ink stands upright."""
+    width: Width | None = None
+    """Stretch or squeeze each digit to this many pixels across."""
+    projection: Projection | None = None
+    layers: Layers = ()
+    """The hidden layers. The output layer follows from the loss."""
+    svm: Svm | None = None
+    biases: bool = True
+    init_range: float | None = Field(default=None, gt=0, le=10)
+    """Start weights and biases uniform in ± this. By default they are scaled to each layer's width."""
+    loss: Loss = "cross_entropy"
+    epochs: Epochs = 30
+    regularization: Regularization = Regularization()
+    optimizer: Optimizer = Optimizer()
+    members: tuple[Member, ...] = Field(default=(), max_length=limits.MEMBERS)
+    screen: Screen | None = None
+    looks: bool = False
+    """Answer from five looks at each image: as it is, turned both ways, smaller and larger. A screen takes one."""
+    int8: bool = False
+    """Serve convolutions in 8-bit integers, which is about twice as fast for all but small networks and screens."""
+    tolerated_error: float = Field(default=0.001, gt=0, lt=1)
+    """The threshold is the lowest at which `ok` answers on real validation digits are wrong this seldom."""
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        noisy = self.regularization.dropout or self.regularization.distortions.active
+        if self.optimizer.searches and noisy:
+            raise ValueError(f"{self.optimizer.kind} needs a steady loss: turn off dropout and distortions")
+        if (self.loss == "ctc") != (self.dataset == "numbers") or (
+            self.preprocessing and (self.loss == "ctc") != (self.preprocessing == "line-1")
+        ):
+            raise ValueError("the ctc loss, the numbers data set and line-1 preprocessing only work together")
+        if self.loss == "ctc" and (self.screen or any(network.mixes_columns for network in self.networks())):
+            raise ValueError(
+                "a ctc network keeps its columns apart: it takes no dense layer, recurrent layer, screen, "
+                "projection, svm, deskew, width or looks"
+            )
+        if self.svm and self.loss != "cross_entropy":
+            raise ValueError("an svm's features are trained with the cross_entropy loss")
+        if self.loss == "ctc" and self.data.label_noise:
+            raise ValueError("label_noise is for single digits")
+        if self.parent_version and not self.parent:
+            raise ValueError("parent_version needs a parent")
+        return self
+
+    @property
+    def has_dense_layers(self) -> bool:
+        return any(isinstance(layer, Dense) for layer in self.layers)
+
+    @property
+    def mixes_columns(self) -> bool:
+        flattens = any(isinstance(layer, Dense | Recurrent) for layer in self.layers)
+        return any((flattens, self.projection, self.svm, self.deskew, self.width, self.looks))
+
+    def networks(self) -> list["Recipe"]:
+        """One plain recipe for each network to fit: the members, then the screen."""
+        parts = [*(self.members or [Member()]), *([self.screen] if self.screen else [])]
+        return [
+            self.model_copy(
+                update={
+                    **{key: value for key in Member.model_fields if (value := getattr(part, key)) is not None},
+                    "seed": self.seed + 1000 * index,
+                    "members": (),
+                    "screen": None,
+                    "looks": self.looks and not isinstance(part, Screen),
+                    "int8": self.int8 and not isinstance(part, Screen),
+                }
+            )
+            for index, part in enumerate(parts)
+        ]
+
+    def measure(self, shape: Shape) -> tuple[int, int]:
+        """Roughly how many parameters this one network has, and how many values it computes for a sample."""
+        parameters, values = 0, prod(shape)
+        stages = {"projection": self.projection} | {f"layers.{n} ({at.kind})": at for n, at in enumerate(self.layers)}
+        for name, stage in stages.items():
+            try:
+                if stage:
+                    parameters, values = parameters + stage.parameters(shape), values + stage.values(shape)
+                    shape = stage.output(shape)
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+        if self.svm and prod(shape) > limits.SVM_FEATURES:
+            raise ValueError(f"svm: the layers give {prod(shape):,} features; the limit is {limits.SVM_FEATURES:,}")
+        return parameters + Dense(units=10).parameters(shape), values + 10
