@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import rig
-from numerant.registry.model import Graph
+from numerant.registry.session import Session
 
 BATCH = 256
 OCTETS = {"Content-Type": "application/octet-stream"}
@@ -49,7 +49,7 @@ def measure(server: rig.Running, path: str, bodies: list[bytes], expected: np.nd
 
 def run(home: Path) -> None:
     images = rig.mnist_test()[0][: 39 * BATCH]
-    singles, batches, graph = images[:, None], images.reshape(-1, BATCH, 28, 28), Graph(rig.ONNX.read_bytes())
+    singles, batches, graph = images[:, None], images.reshape(-1, BATCH, 28, 28), Session(rig.ONNX.read_bytes())
     expected = graph(images).argmax(axis=1)
     one, many = expected[:, None], expected.reshape(-1, BATCH)
     bare_us = 1e6 * float(np.median([rig.best_of(1, lambda x=x: graph(x)) for x in singles[:3000]]))

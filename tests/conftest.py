@@ -11,7 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from backends import S3, Postgres
 from helpers import DATA, Server, new_home, registry_at
 from numerant.settings import Settings
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -53,13 +53,13 @@ def server(tmp_path_factory):
 def mnist(tmp_path_factory):
     """The MNIST digits that travel with digits28, which never trained on them."""
     registry = registry_at(tmp_path_factory.mktemp("samples"))
-    return Keepsakes.load(registry, registry.card("digits28")).reference.of_kind("mnist")
+    return ReferenceSamples.load(registry, registry.card("digits28")).reference.of_kind("mnist")
 
 
 @pytest.fixture(scope="session")
 def ten(mnist):
     """One typical image of each digit: the one most like the mean of its kind."""
-    kinds = [mnist.images[mnist.labels == digit] for digit in range(10)]
+    kinds = [mnist.images[mnist.labels == str(digit)] for digit in range(10)]
     return [kind[np.abs(kind - kind.mean(axis=0)).sum(axis=(1, 2)).argmin()] for kind in kinds]
 
 

@@ -18,6 +18,9 @@ import psutil
 import pytest
 from PIL import Image
 
+from numerant_training.heads import ClassHead
+
+TEN = ClassHead.numbered(10)
 ROOT = Path(__file__).parents[1]
 _DATA_FOLDER = os.environ.get("NUMERANT_DATA_PATH", "").split(os.pathsep)[0]
 DATA = Path(_DATA_FOLDER).resolve() if _DATA_FOLDER else None
@@ -199,8 +202,17 @@ def registry_at(home):
 def golden(preprocessing):
     """Scenes made from MNIST, each with what the release that named this preprocessing made of it."""
     cases = {}
-    with np.load(ROOT / "tests" / "golden-preprocessing.npz") as arrays:
+    with np.load(ROOT / "tests" / "format-1" / "golden-preprocessing.npz") as arrays:
         for name, number, part in (key.split("/") for key in arrays):
             if name == preprocessing:
                 cases.setdefault(number, {})[part] = arrays[f"{name}/{number}/{part}"]
     return list(cases.values())
+
+
+def fonts():
+    from numerant_training.datasets.built_in.number_sources import FONT_FOLDER
+    from numerant_training.datasets.synthesis.numbers.fonts import Fonts
+
+    found = Fonts.find(FONT_FOLDER)
+    require(found.printed and found.hand_like, "the fonts that docs/models.md lists")
+    return found

@@ -21,7 +21,7 @@ def test_a_wheel_built_from_the_sdist_serves_and_trains_outside_the_checkout(hom
         assert {"LICENSE", "NOTICE"} <= {name.rpartition("/")[2] for name in wheel.namelist()}
         wheel.extractall(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    where = "from numerant.registry import SHIPPED; print(SHIPPED)"
+    where = "from numerant.registry.versions import SHIPPED; print(SHIPPED)"
 
     assert subprocess.check_output([sys.executable, "-c", where], text=True, cwd=home).startswith(str(tmp_path))
     with Server(home) as server:

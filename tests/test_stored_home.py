@@ -5,11 +5,13 @@ from pathlib import Path
 
 from sklearn.datasets import load_digits
 
-from helpers import Server
+from helpers import Server, golden
+from numerant import Classifier
+from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 
 def test_a_format_1_home_opens_and_its_work_goes_on(home):
-    with tarfile.open(Path(__file__).with_name("home-format-1.tar.gz")) as archive:
+    with tarfile.open(Path(__file__).with_name("format-1") / "home.tar.gz") as archive:
         archive.extractall(home, filter="data")
     digits = load_digits()
 
@@ -28,3 +30,20 @@ def test_a_format_1_home_opens_and_its_work_goes_on(home):
         job = server.finished(waiting["id"])
         assert (job["status"], job["model"]) == ("succeeded", "kept")
         assert job["accuracy"] > 0.8  # on the few dozen images that its parent never trained on
+
+
+def test_a_format_1_model_of_numbers_answers_as_it_did(settings, registry):
+    registry.install_shipped(Path(__file__).with_name("format-1"))
+    old = registry.card("numbers", registry.versions("numbers")[0])
+    cases = golden("line-1")
+
+    readings = (
+        Classifier("numbers", old.version, settings=settings).read_batch([each["picture"] for each in cases]).readings
+    )
+
+    assert (old.format, old.task, old.alphabet) == (1, "number", "0123456789.,-?")
+    assert [each.status for each in readings] == [str(case["status"]) for case in cases]
+    sure = [(each, case) for each, case in zip(readings, cases, strict=True) if case["confidence"] > 0.5]
+    assert len(sure) > 5
+    assert [each.text for each, _ in sure] == [str(case["text"]) for _, case in sure]
+    assert all(len(truth) for _, truth, _ in ReferenceSamples.load(registry, old).mistakes()[:5])

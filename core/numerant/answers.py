@@ -41,11 +41,29 @@ class DigitInNumber(Struct):
     box: Annotated[list[int], Meta(description="Left, top, right and bottom in the upright image's pixels.")]
 
 
-class Reading(Struct, omit_defaults=True):
-    text: Annotated[str, Meta(description="As written. A ? stands for writing that is no part of a number.")]
+Value = Annotated[int | float | None, Meta(description="The number that `text` means; null if none, or if ambiguous.")]
+
+
+class Alternative(Struct):
+    text: str
+    value: Value
     confidence: float
-    status: Status
+
+
+class Reading(Struct, omit_defaults=True):
+    text: Annotated[str, Meta(description="As written. An x is a filler, and a ? writing that is no part of a number.")]
+    value: Value
+    confidence: float
+    status: Annotated[Literal["ok", "uncertain", "blank", "invalid"], Meta(description="`invalid` only in a batch.")]
     digits: list[DigitInNumber]
+    alternatives: Annotated[list[Alternative], Meta(description="The next likeliest readings.")]
     model: str
     version: str
+    detail: Annotated[str | None, Meta(description="Why it is uncertain or invalid, unless for low confidence.")] = None
     seen: Seen = None
+
+
+class Readings(Struct):
+    model: str
+    version: str
+    readings: list[Reading]

@@ -13,4 +13,6 @@ Picture = NDArray[Any]
 Ink = NDArray[Any]
 """(height, width) uint8, paper 0 and ink high; with a leading axis, a stack of them."""
 
+Size = tuple[int, int]  # width and height
+
 Probabilities = NDArray[np.float32]

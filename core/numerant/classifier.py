@@ -1,15 +1,19 @@
-"""Read digits in this process."""
+"""Read digits and numbers in this process."""
 
 from collections.abc import Iterable
+from functools import partial
+from typing import Any, Unpack
 
-from numerant import batches, reading
-from numerant.answers import Batch, Prediction, Reading
+from numerant.answers import Batch, Prediction, Reading, Readings
 from numerant.inputs import sources
+from numerant.inputs.batches import attempt_each
 from numerant.inputs.sources import Source
-from numerant.registry.model import Model
+from numerant.registry.model import Model, choose_model
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
+from numerant.tasks import DigitTask, NumberTask, Query, TaskKind
+from numerant.tasks.number.rules import RuleKeys, Rules
 
 
 class Classifier:
@@ -27,42 +31,55 @@ class Classifier:
         self._loaded: dict[str, Model] = {}
 
     def predict(self, image: Source, *, threshold: float | None = None, explain: bool = False) -> Prediction:
-        picture = sources.picture_of(image)
-        model = self.model_for(picture.shape)
-        return batches.predict_one(model, picture, batches.checked_threshold(threshold), explain)
+        """Read one digit."""
+        prediction: Prediction = self._one(DigitTask, image, Query(threshold, explain))
+        return prediction
 
     def predict_batch(
         self, images: Iterable[Source], *, threshold: float | None = None, explain: bool = False
     ) -> Batch:
         """Answers in order. A bad image gets the status `invalid` and does not stop the rest."""
-        items = batches.attempt_each(sources.picture_of, images)
-        return batches.predict_batch(items, self.model_for, batches.checked_threshold(threshold), explain)
+        batch: Batch = self._many(DigitTask, images, Query(threshold, explain))
+        return batch
 
     def read(
         self,
         image: Source,
         *,
-        length: int | None = None,
         digits_only: bool = False,
         threshold: float | None = None,
         explain: bool = False,
+        **rules: Unpack[RuleKeys],
     ) -> Reading:
-        """Read a whole number. `length` is its count of digits, if that is known."""
-        return reading.read_number(
-            self._model(self._settings.numbers_model),
-            *sources.load(image, reading.DRAFT_SIDE),
-            length=length,
-            digits_only=digits_only,
-            threshold=batches.checked_threshold(threshold),
-            explain=explain,
-        )
+        """Read a whole number. `rules`, such as `min=0, max=100`, say what the field may hold."""
+        reading: Reading = self._one(NumberTask, image, Query(threshold, explain, Rules.of(**rules), digits_only))
+        return reading
 
-    def model_for(self, shape: tuple[int, ...]) -> Model:
-        """The model that answers pictures of this shape."""
-        return self._model(batches.default_model(self._settings, shape))
+    def read_batch(
+        self,
+        images: Iterable[Source],
+        *,
+        digits_only: bool = False,
+        threshold: float | None = None,
+        explain: bool = False,
+        **rules: Unpack[RuleKeys],
+    ) -> Readings:
+        """Readings in order. A bad image gets the status `invalid` and does not stop the rest."""
+        batch: Readings = self._many(NumberTask, images, Query(threshold, explain, Rules.of(**rules), digits_only))
+        return batch
 
-    def _model(self, default: str) -> Model:
-        name, version = self._name or default, self._version
+    def model_for(self, kind: TaskKind, shape: tuple[int, ...]) -> Model:
+        """The model that does this task on pictures of this shape."""
+        name = self._name or kind.default_model(self._settings, shape)
         if name not in self._loaded:
-            self._loaded[name] = self._registry.load_for_serving(name, version)
-        return self._loaded[name]
+            self._loaded[name] = self._registry.load_for_serving(name, self._version)
+        return self._loaded[name].doing(kind)
+
+    def _one(self, kind: TaskKind, image: Source, query: Query) -> Any:
+        picture, size = sources.load(image, kind.draft_side)
+        return self.model_for(kind, picture.shape).answer_one(picture, size, query)
+
+    def _many(self, kind: TaskKind, images: Iterable[Source], query: Query) -> Any:
+        items = attempt_each(partial(sources.load, draft_side=kind.draft_side), images)
+        model, items = choose_model(items, partial(self.model_for, kind))
+        return model.batch(model.answer_each(items, query), query)

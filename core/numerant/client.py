@@ -1,21 +1,30 @@
-"""Read digits through a running service, with the same calls as `Classifier`."""
+"""A running service: the same calls as `Classifier`, and those that teach it."""
 
 import base64
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from urllib.parse import quote
 
 import httpx
 import msgspec
 
 from numerant import errors
-from numerant.answers import Answer, Batch, Prediction, Reading
-from numerant.inputs import images, sources
+from numerant.answers import Answer, Batch, Prediction, Reading, Readings
+from numerant.inputs import archives, images, sources
+from numerant.inputs.archives import PathLike
 from numerant.inputs.sources import Source
+
+if TYPE_CHECKING:
+    from numerant.tasks.number.rules import RuleKeys
 
 Reply = TypeVar("Reply")
 BYTES_PER_REQUEST = 16 * 2**20
 ITEMS_PER_REQUEST = 2000
+SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class Client:
@@ -39,42 +48,68 @@ class Client:
         self, images: Iterable[Source], *, threshold: float | None = None, explain: bool = False
     ) -> Batch:
         """Answers in order. A long batch goes in several requests, all to the version that took the first."""
-        answers: dict[int, Answer] = {}
-        replies: list[Batch] = []
-        waiting: dict[int, str] = {}
-
-        def send() -> None:
-            pinned = {"model": replies[0].model, "version": replies[0].version} if replies else {}
-            body = msgspec.json.encode({"images": list(waiting.values())})
-            replies.append(self._post("/predict/batch", body, Batch, threshold=threshold, explain=explain, **pinned))
-            answers.update(zip(waiting, replies[-1].predictions, strict=True))
-            waiting.clear()
-
-        size = 0
-        for place, file in _in_sending_order(images):
-            if isinstance(file, Answer):
-                answers[place] = file
-                continue
-            waiting[place] = base64.b64encode(file).decode()
-            size += len(waiting[place])
-            if size >= BYTES_PER_REQUEST or len(waiting) >= ITEMS_PER_REQUEST:
-                send()
-                size = 0
-        if waiting or not replies:
-            send()
-        return Batch(replies[0].model, replies[0].version, [answers[place] for place in range(len(answers))])
+        model, version, answers = self._in_parts("/predict/batch", images, Batch, threshold=threshold, explain=explain)
+        items = [Answer(None, 0.0, "invalid", each) if isinstance(each, str) else each for each in answers]
+        return Batch(model, version, items)
 
     def read(
         self,
         image: Source,
         *,
-        length: int | None = None,
         digits_only: bool = False,
         threshold: float | None = None,
         explain: bool = False,
+        **rules: Unpack["RuleKeys"],
     ) -> Reading:
-        options = {"length": length, "digits_only": digits_only, "threshold": threshold, "explain": explain}
+        options = {"digits_only": digits_only, "threshold": threshold, "explain": explain, **rules}
         return self._post("/read", _as_file(image), Reading, **options)
+
+    def read_batch(
+        self,
+        images: Iterable[Source],
+        *,
+        digits_only: bool = False,
+        threshold: float | None = None,
+        explain: bool = False,
+        **rules: Unpack["RuleKeys"],
+    ) -> Readings:
+        options = {"digits_only": digits_only, "threshold": threshold, "explain": explain, **rules}
+        model, version, answers = self._in_parts("/read/batch", images, Readings, **options)
+        items = [
+            Reading("", None, 0.0, "invalid", [], [], model, version, each) if isinstance(each, str) else each
+            for each in answers
+        ]
+        return Readings(model, version, items)
+
+    def feedback(self, image: Source, label: str | int) -> dict[str, Any]:
+        """Store an image with what it really says: a digit, a number's text, or "" for an empty field."""
+        query = {name: value for name, value in self._choice.items() if value} | {"label": str(label)}
+        return self._json("POST", "/feedback", content=_as_file(image), params=query)
+
+    def upload(self, name: str, data: PathLike | Mapping[PathLike, str | int]) -> dict[str, Any]:
+        """Store a data set: a file or a folder in any layout, or a mapping from image files to their labels."""
+        with ExitStack() as stack:
+            if isinstance(data, Mapping) or Path(data).is_dir():
+                file = ("data.zip", stack.enter_context(archives.zipped(data)))
+            else:
+                file = (Path(data).name, stack.enter_context(Path(data).open("rb")))
+            # The reply comes only when every image has been read.
+            return self._json("POST", "/datasets", data={"name": name}, files={"file": file}, timeout=None)
+
+    def train(self, base: str | None = None, **keys: Any) -> dict[str, Any]:
+        """Queue a job, with the keys of POST /train, and return it."""
+        return self._json("POST", "/train", json=keys | ({"base": base} if base else {}))
+
+    def wait(self, job: Mapping[str, Any] | str, timeout: float | None = None) -> dict[str, Any]:
+        """The job once it has succeeded. One that fails or is cancelled raises TrainingFailed."""
+        began, identity = time.monotonic(), job if isinstance(job, str) else job["id"]
+        while (now := self._json("GET", f"/train/{quote(identity, safe='')}"))["status"] in ("queued", "running"):
+            if timeout is not None and time.monotonic() - began > timeout:
+                raise errors.TimedOut(f"Job {identity} is still {now['status']} after {timeout:g} seconds.")
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        if now["status"] != "succeeded":
+            raise errors.TrainingFailed(now["error"] or f"Job {identity} was cancelled.")
+        return now
 
     def close(self) -> None:
         self._http.close()
@@ -85,23 +120,62 @@ class Client:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.close()
 
+    def _in_parts(
+        self, path: str, images: Iterable[Source], reply_type: type[Batch | Readings], **options: Any
+    ) -> tuple[str, str, list[Any]]:
+        """The model, the version, and for each image its answer or why it could not be sent."""
+        answers: dict[int, Any] = {}
+        waiting: dict[int, str] = {}
+        pinned: dict[str, str] = {}
+
+        def send() -> None:
+            body = msgspec.json.encode({"images": list(waiting.values())})
+            model, version, items = msgspec.structs.astuple(self._post(path, body, reply_type, **options, **pinned))
+            pinned.update(model=model, version=version)
+            answers.update(zip(waiting, items, strict=True))
+            waiting.clear()
+
+        size = 0
+        for place, file in _in_sending_order(images):
+            if isinstance(file, str):
+                answers[place] = file
+                continue
+            waiting[place] = base64.b64encode(file).decode()
+            size += len(waiting[place])
+            if size >= BYTES_PER_REQUEST or len(waiting) >= ITEMS_PER_REQUEST:
+                send()
+                size = 0
+        if waiting or not pinned:
+            send()
+        return pinned["model"], pinned["version"], [answers[place] for place in range(len(answers))]
+
     def _post(self, path: str, body: bytes, reply_type: type[Reply], **options: Any) -> Reply:
         query = {
             name: value for name, value in (self._choice | options).items() if value is not None and value is not False
         }
+        if (choices := options.get("choices")) is not None and not isinstance(choices, str):
+            query["choices"] = msgspec.json.encode([str(choice) for choice in choices]).decode()
+        return msgspec.json.decode(self._request("POST", path, content=body, params=query), type=reply_type)
+
+    def _json(self, method: str, path: str, **request: Any) -> dict[str, Any]:
+        return msgspec.json.decode(self._request(method, path, **request), type=dict[str, Any])
+
+    def _request(self, method: str, path: str, **request: Any) -> bytes:
         try:
-            response = self._http.post(path, content=body, params=query)
+            response = self._http.request(method, path, **request)
+        except httpx.InvalidURL as error:
+            raise errors.TooLarge(f"The options do not fit in a URL: {error}.") from None
         except httpx.TransportError as error:
             raise errors.Unavailable(f"Cannot reach {self._http.base_url}: {error}") from error
         if response.is_success:
-            return msgspec.json.decode(response.content, type=reply_type)
+            return response.content
         if response.headers.get("content-type") != "application/problem+json":
             raise errors.NumerantError(f"{response.url} answered {response.status_code}.")
         problem = response.json()
         raise errors.BY_CODE.get(problem["code"], errors.NumerantError)(problem["detail"])
 
 
-def _in_sending_order(batch: Iterable[Source]) -> Iterator[tuple[int, bytes | Answer]]:
+def _in_sending_order(batch: Iterable[Source]) -> Iterator[tuple[int, bytes | str]]:
     """Each image's place, and its file or why it has none.
 
     The first request settles the model, which is the 8x8 one only if every picture is 8x8. So those wait until
@@ -114,7 +188,7 @@ def _in_sending_order(batch: Iterable[Source]) -> Iterator[tuple[int, bytes | An
             file = _as_file(image)
             settled = settled or sources.picture_of(file).shape != (8, 8)
         except (errors.InvalidImage, errors.TooLarge) as error:
-            yield place, Answer(None, 0.0, "invalid", str(error))
+            yield place, str(error)
             continue
         if settled:
             yield place, file

@@ -1,6 +1,8 @@
 """Every failure that a caller can act on. A message says what arrived and what would work."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 BY_CODE: dict[str, type["NumerantError"]] = {}
 
@@ -73,3 +75,12 @@ class Overloaded(Unavailable):
 
 class TrainingFailed(NumerantError):
     """A run that ended without a usable model."""
+
+
+def invalid_fields(faults: Sequence[Any]) -> InvalidInput:
+    """Only where and why, from Pydantic's list: the input itself may be huge, or not valid JSON."""
+    places = (".".join(map(str, fault["loc"]))[:120] for fault in faults[:3])
+    causes = (fault["msg"].removeprefix("Value error, ")[:300] for fault in faults[:3])
+    return InvalidInput(
+        " ".join(f"{place}: {cause}.".removeprefix(": ") for place, cause in zip(places, causes, strict=True))
+    )

@@ -7,6 +7,9 @@ DECODING_BYTES = 1024 * MEGABYTE  # for all the images that a process is decodin
 ARRAY_VALUES = 4 * 2048 * 2048  # a canvas's RGBA values
 BATCH_ITEMS = 10_000
 REQUEST_BYTES = 64 * MEGABYTE
+NUMBER_DIGITS = 40
+CHOICES = 5000
+PATTERN_CHARACTERS = 200
 JSON_DEPTH = 8
 SETTINGS_BYTES = MEGABYTE // 4  # a recipe, or any other body that holds no image
 
@@ -23,5 +26,5 @@ MEMBERS = 35
 SVM_FEATURES = 2048
 SVM_SAMPLES = 60_000  # fitting time grows with their square, so more are thinned out to this many
 SCENES = 1_000_000
-SCENE_PIXELS = 1_500_000_000
+SCENE_PIXELS = 5_000_000_000
 ACTIVATIONS = 250_000_000  # values held for one gradient step

@@ -56,7 +56,7 @@ def test_a_batch_agrees_with_single_requests(server, mnist):
     ("body", "status", "cause"),
     [
         (bytes(785), 422, "multiples of 784"),
-        (json.dumps({"pixels": [0] * 784}), 422, "/predict."),
+        (json.dumps({"pixels": [0] * 784}), 422, "/predict or /read"),
         (npy(np.array([{}], object)), 422, "plain array"),
         (bytes(784 * 10_001), 413, "10,000"),
     ],

@@ -46,7 +46,7 @@ def test_digits_only_leaves_out_signs_and_points(server, ten):
     assert read(server, written(ten, "-3.25", 40), digits_only=True)["text"] == "325"
 
 
-def test_boxes_and_combs_are_not_ones_and_empty_cells_are_skipped(server, ten):
+def test_boxes_and_combs_are_not_ones_and_an_empty_one_between_digits_is_a_space(server, ten):
     for top in (8, 55):
         page, empty = written(ten, "41 07 "), written(ten, " " * 6)
         for picture in (page, empty):
@@ -55,7 +55,7 @@ def test_boxes_and_combs_are_not_ones_and_empty_cells_are_skipped(server, ten):
             for row in {8 if top == 8 else 72, 72}:
                 cv2.line(picture, (20, row), (20 + 6 * CELL, row), 60, 2)
 
-        assert read(server, page)["text"] == "4107"
+        assert read(server, page)["text"] == "41 07"
         assert read(server, empty)["status"] == "blank"
 
 

@@ -6,9 +6,10 @@ from scipy.special import softmax
 from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
-from helpers import TINY
+from helpers import TEN, TINY
 from numerant.errors import TrainingFailed
-from numerant.registry.model import Graph
+from numerant.registry.session import Session
+from numerant.tasks import DigitTask
 from numerant_training import pipeline
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
@@ -20,7 +21,7 @@ from numerant_training.engine.network import Network
 from numerant_training.engine.steps import Mode
 from numerant_training.recipes.schema import Recipe
 
-DIGITS = Samples.normalised(*published.bundled_digits(), "digits", "scale-only", 8)
+DIGITS = Samples.seen_by(DigitTask("scale-only", 8), *published.bundled_digits(), "digits")
 TRAIN, VALIDATION = DIGITS[:600], DIGITS[600:900]
 CONV = {"kind": "conv", "channels": 6, "stride": 2}
 SWARM = {"kind": "swarm", "learning_rate": 0.3, "particles": 20}
@@ -39,11 +40,11 @@ OPTIONS = {
 
 def fitted(train=TRAIN, options=None, **keys):
     recipe = Recipe(**{**TINY, "epochs": 15, "optimizer": {"learning_rate": 0.02}, **keys})
-    return fit(Network(recipe, (8, 8), 10), train, VALIDATION, **(options or {}))
+    return fit(Network(recipe, (8, 8), TEN), train, VALIDATION, **(options or {}))
 
 
 def exported(result):
-    return Graph(export(result.network.recipe, [result], VALIDATION))
+    return Session(export(result.network.recipe, [result], VALIDATION))
 
 
 @pytest.mark.parametrize("keys", OPTIONS.values(), ids=OPTIONS)
@@ -51,7 +52,7 @@ def test_each_option_learns_and_its_file_computes_the_same(keys):
     result = fitted(**keys)
     logits, run = result.validation_logits, exported(result)
 
-    calibrated = softmax(logits / temperature(logits, VALIDATION.labels), axis=1)
+    calibrated = softmax(logits / temperature(TEN, logits, VALIDATION.labels), axis=1)
     np.testing.assert_allclose(run(VALIDATION.images), calibrated, atol=1e-3)
     assert result.kept.validation_accuracy > (0.5 if "optimizer" in keys else 0.8)
     assert np.isfinite(run(np.zeros((1, 8, 8), np.uint8))).all()
@@ -61,7 +62,7 @@ def test_deskewing_stands_a_leaning_stroke_upright():
     leaning, upright = np.zeros((2, 1, 28, 28), np.float32)
     leaning[0, range(9, 20), range(19, 8, -1)] = upright[0, 9:20, 14] = 255
 
-    np.testing.assert_allclose(Alignment((28, 28), True, None).apply(leaning), upright, atol=2)
+    np.testing.assert_allclose(Alignment((28, 28), True, None).apply({}, leaning, Mode()), upright, atol=2)
 
 
 @pytest.mark.parametrize(("before", "after"), [(20, 14), (10, 14), (3, 5)])
@@ -69,7 +70,7 @@ def test_widths_become_the_same_but_a_stroke_stays_thin(before, after):
     bar = np.zeros((1, 28, 28), np.float32)
     bar[0, 4:24, 14 - before // 2 :][:, :before] = 1
 
-    assert Alignment((28, 28), False, 14).apply(bar)[0, 14].sum() == pytest.approx(after, abs=0.5)
+    assert Alignment((28, 28), False, 14).apply({}, bar, Mode())[0, 14].sum() == pytest.approx(after, abs=0.5)
 
 
 def test_looks_average_the_logits_of_turned_and_resized_copies_and_are_calibrated_together():
@@ -81,7 +82,7 @@ def test_looks_average_the_logits_of_turned_and_resized_copies_and_are_calibrate
         return result.network.apply(result.weights, copies, Mode())[0]
 
     logits = np.mean([logits_of(*look) for look in [(0, 1), (7, 1), (-7, 1), (0, 0.92), (0, 1.08)]], axis=0)
-    calibrated = softmax(logits / temperature(logits, VALIDATION.labels), axis=1)
+    calibrated = softmax(logits / temperature(TEN, logits, VALIDATION.labels), axis=1)
     np.testing.assert_allclose(exported(result)(VALIDATION.images), calibrated, atol=0.02)
 
 
@@ -101,9 +102,9 @@ def test_more_components_than_the_images_have_is_refused():
 
 @pytest.mark.parametrize("digits", [range(10), (3, 8)])
 def test_the_exported_svm_answers_as_scikit_learns_does(digits):
-    train = TRAIN[np.isin(TRAIN.labels, digits)]
+    train = TRAIN[np.isin(TRAIN.labels.astype(int), digits)]
     features, unseen = (part.images.reshape(-1, 64) / 255 for part in (train, VALIDATION))
-    theirs = SVC(C=3, gamma=1 / features.var(axis=0).sum()).fit(features, train.labels).predict(unseen)
+    theirs = SVC(C=3, gamma=1 / features.var(axis=0).sum()).fit(features, train.labels.astype(int)).predict(unseen)
 
     ours = exported(fitted(train, layers=[], svm={"c": 3, "features": "random"}))(VALIDATION.images).argmax(axis=1)
 

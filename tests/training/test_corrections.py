@@ -2,8 +2,7 @@ import numpy as np
 
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.store import DatasetStore
-from numerant_training.datasets.uploads import intake
-from numerant_training.evaluation import scoring
+from numerant_training.evaluation import scoring, summary
 from numerant_training.evaluation.corrections import CorrectionScores
 
 IMAGES, LABELS = published.bundled_digits()
@@ -18,16 +17,19 @@ def test_a_version_reads_each_correction_once_and_the_figures_follow_every_chang
     def check():
         stored = store.read("feedback")
         assert scores.score(watched).confusion_matrix == scoring.score(registry, model, stored, "").confusion_matrix
-        described = scores.describe(lambda shape: watched), intake.describe("feedback", stored, lambda shape: model)
+        described = (
+            scores.describe(lambda kind, shape: watched),
+            summary.describe("feedback", stored, lambda kind, shape: model),
+        )
         ours, theirs = (each.model_dump(exclude={"created": True, "doubts": {0: {"confidence"}}}) for each in described)
         assert ours == theirs
 
-    ids = [store.add_feedback(np.uint8(IMAGES[row]), LABELS[row]) for row in range(20)]
+    ids = [store.add_feedback(np.uint8(IMAGES[row]), str(LABELS[row])) for row in range(20)]
     check()
-    store.add_feedback(np.uint8(IMAGES[0]), 5)
+    store.add_feedback(np.uint8(IMAGES[0]), "5")
     store.delete_correction(ids[1])
     check()
-    store.add_feedback(np.uint8(16 - IMAGES[2]), LABELS[2])
+    store.add_feedback(np.uint8(16 - IMAGES[2]), str(LABELS[2]))
     check()
 
     assert counts == [20, 1]

@@ -10,17 +10,18 @@ from helpers import TINY, new_home, registry_at
 from numerant.errors import InvalidInput, NotFound
 from numerant.registry.storage import Storage, unpack
 from numerant.settings import Settings
+from numerant.tasks import DigitTask
 from numerant_training import pipeline
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import DatasetStore
 from numerant_training.evaluation import erasure
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.recipes import cookbook
 
 IMAGES, LABELS = published.bundled_digits()
 SECRET, SECRET_LABELS = np.uint8(IMAGES[:60].transpose(0, 2, 1)), LABELS[:60]  # transposed, so in no other data
-AS_KEPT = Samples.normalised(SECRET, SECRET_LABELS, "", "scale-only", 8).images
+AS_KEPT = Samples.seen_by(DigitTask("scale-only", 8), SECRET, SECRET_LABELS, "").images
 
 
 def train(home, model, on_progress=lambda progress: None, **keys):
@@ -40,7 +41,7 @@ def family(tmp_path_factory):
     """A model trained on corrections, and its child, which was trained on other data."""
     home = new_home(tmp_path_factory.mktemp("family"))
     store = DatasetStore(Storage(Settings(home=home)))
-    ids = [store.add_feedback(image, label) for image, label in zip(SECRET, SECRET_LABELS, strict=True)]
+    ids = [store.add_feedback(image, str(label)) for image, label in zip(SECRET, SECRET_LABELS, strict=True)]
     train(home, "mother", dataset="feedback")
     train(home, "child", parent="mother")
     return home, ids
@@ -62,19 +63,19 @@ def test_erasing_reaches_descendants_after_the_data_set_and_their_parent_are_gon
 
     assert (secrets_in(home), erased.versions) == (set(), [f"child/{before.version}"])
     np.testing.assert_array_equal(registry.load("child").run(AS_KEPT), before.run(AS_KEPT))
-    assert set(Keepsakes.load(registry, before.card).rehearsal.kinds) == {"digits"}
+    assert set(ReferenceSamples.load(registry, before.card).rehearsal.kinds) == {"digits"}
     with pytest.raises(NotFound):
         erasure.erase_dataset(registry, "feedback")
 
 
 def test_a_version_left_with_no_samples_can_be_fine_tuned_and_replaced(home, registry):
     erasure.erase_dataset(registry, "feedback")
-    emptied = Keepsakes.load(registry, registry.card("mother"))
+    emptied = ReferenceSamples.load(registry, registry.card("mother"))
 
     result = pipeline.train(cookbook.build({**TINY, "parent": "mother"}), "mother", Settings(home=home))
 
     assert (emptied.count, emptied.mistakes(), result.verdict.promoted) == (0, [], True)
-    assert not emptied.unseen(Samples.of(AS_KEPT, SECRET_LABELS, "")).all()
+    assert not emptied.lineage.unseen(Samples.of(AS_KEPT, SECRET_LABELS, "")).all()
 
 
 def test_one_correction_is_erased_alone(home, registry, family):
@@ -84,7 +85,7 @@ def test_one_correction_is_erased_alone(home, registry, family):
 
 
 def test_shipped_samples_are_never_erased(registry):
-    for kind in np.unique(Keepsakes.load(registry, registry.card("digits28")).reference.kinds):
+    for kind in np.unique(ReferenceSamples.load(registry, registry.card("digits28")).reference.kinds):
         with pytest.raises((InvalidInput, NotFound)):
             erasure.erase_dataset(registry, str(kind))
 
@@ -120,7 +121,7 @@ def test_a_crash_at_any_step_leaves_sound_versions_and_a_repeat_finishes(home, r
 
     restarted = registry_at(home)
     for name in ("mother", "child"):
-        Keepsakes.load(restarted, restarted.load(name).card)
+        ReferenceSamples.load(restarted, restarted.load(name).card)
     with contextlib.suppress(NotFound):
         erasure.erase_dataset(restarted, "feedback")
     assert secrets_in(home) == set()

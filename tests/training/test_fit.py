@@ -4,9 +4,11 @@ import onnx
 import pytest
 from scipy.special import expit, softmax
 
-from helpers import TINY, data_file
+from helpers import ROOT, TEN, TINY, data_file, fonts
 from numerant.errors import TrainingFailed
-from numerant.registry.model import Graph
+from numerant.registry.session import Session
+from numerant.registry.storage import unpack
+from numerant.tasks import DigitTask
 from numerant_training import pipeline
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
@@ -19,11 +21,14 @@ from numerant_training.engine.optimisers import focused
 from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Recipe
 
-DIGITS = Samples.normalised(*published.bundled_digits(), "digits", "scale-only", 8)
+DIGITS = Samples.seen_by(DigitTask("scale-only", 8), *published.bundled_digits(), "digits")
 TRAIN, VALIDATION = DIGITS[:600], DIGITS[600:900]
 EVERY_LAYER = [
     {"kind": "conv", "channels": 6, "activation": "tanh"},
+    {"kind": "conv", "channels": 6, "size": [1, 3], "dilation": 2, "residual": True, "batch_norm": True},
+    {"kind": "conv", "channels": 6, "dilation": 2, "residual": True},
     {"kind": "pool", "mode": "max"},
+    {"kind": "upsample"},
     {"kind": "conv", "channels": 12, "size": [2, 3], "activation": "none"},
     {"kind": "batch_norm", "activation": "relu"},
     {"kind": "pool", "mode": "mean"},
@@ -32,7 +37,7 @@ EVERY_LAYER = [
 
 
 def fitted(train=TRAIN, options=None, **keys):
-    return fit(Network(Recipe(**keys), (8, 8), 10), train, VALIDATION, **(options or {}))
+    return fit(Network(Recipe(**keys), (8, 8), TEN), train, VALIDATION, **(options or {}))
 
 
 @pytest.mark.parametrize("loss", ["cross_entropy", "logistic"])
@@ -41,21 +46,21 @@ def test_the_exported_file_computes_what_was_trained(loss):
     result = fitted(layers=EVERY_LAYER, loss=loss, epochs=15, inputs="centered", regularization=amounts)
     logits = result.validation_logits
 
-    exported = Graph(export(result.network.recipe, [result], VALIDATION))(VALIDATION.images)
+    exported = Session(export(result.network.recipe, [result], VALIDATION))(VALIDATION.images)
 
     by_sum = expit(logits) / expit(logits).sum(axis=1, keepdims=True)
-    calibrated = softmax(logits / temperature(logits, VALIDATION.labels), axis=1)
+    calibrated = softmax(logits / temperature(TEN, logits, VALIDATION.labels), axis=1)
     np.testing.assert_allclose(exported, by_sum if loss == "logistic" else calibrated, atol=1e-4)
     assert result.kept.validation_accuracy > 0.5
 
 
 @pytest.mark.parametrize("screen", [None, {"layers": [{"kind": "conv", "channels": 2}], "epochs": 1}])
 def test_int8_changes_little_and_needs_only_standard_operators(screen):
-    layers = [{"kind": "conv", "channels": 16, "batch_norm": True}, *EVERY_LAYER[1:]]
+    layers = [{"kind": "conv", "channels": 16, "batch_norm": True}, *EVERY_LAYER[3:]]
 
     def exported(int8):
         recipe = Recipe(layers=layers, epochs=10, screen=screen, int8=int8, deskew=True)
-        parts = [fit(Network(each, (8, 8), 10), TRAIN, VALIDATION) for each in recipe.networks()]
+        parts = [fit(Network(each, (8, 8), TEN), TRAIN, VALIDATION) for each in recipe.networks()]
         return export(recipe, parts, VALIDATION)
 
     floats, integers = exported(False), exported(True)
@@ -63,15 +68,15 @@ def test_int8_changes_little_and_needs_only_standard_operators(screen):
     assert b"QLinearConv" in integers and b"QLinearConv" not in floats
     assert integers == exported(True)
     assert [opset.domain for opset in onnx.load_from_string(integers).opset_import] == [""]
-    assert 0 < np.abs(Graph(integers)(VALIDATION.images) - Graph(floats)(VALIDATION.images)).mean() < 0.003
+    assert 0 < np.abs(Session(integers)(VALIDATION.images) - Session(floats)(VALIDATION.images)).mean() < 0.003
 
 
 def test_a_screen_answers_when_sure_and_leaves_the_rest_to_the_committee():
     recipe = Recipe(**TINY, members=[{}, {"epochs": 12}], screen={"layers": [], "sure": 0.9})
-    *members, screen = parts = [fit(Network(each, (8, 8), 10), TRAIN, VALIDATION) for each in recipe.networks()]
+    *members, screen = parts = [fit(Network(each, (8, 8), TEN), TRAIN, VALIDATION) for each in recipe.networks()]
 
     def run(recipe, networks):
-        return Graph(export(recipe, networks, VALIDATION))(VALIDATION.images)
+        return Session(export(recipe, networks, VALIDATION))(VALIDATION.images)
 
     first, second = run(Recipe(), [screen]), run(Recipe(), members)
     sure = first.max(axis=1) >= 0.9
@@ -84,7 +89,7 @@ def test_calibration_undoes_overconfidence():
     logits = rng.normal(0, 3, (20_000, 10))
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)  # drawn from softmax(logits)
 
-    assert temperature(2.5 * logits, labels) == pytest.approx(2.5, abs=0.1)
+    assert temperature(TEN, 2.5 * logits, labels.astype(str)) == pytest.approx(2.5, abs=0.1)
 
 
 def test_early_stopping_ends_the_run_and_restores_the_best_weights():
@@ -92,7 +97,7 @@ def test_early_stopping_ends_the_run_and_restores_the_best_weights():
 
     losses = [epoch.validation_loss for epoch in result.history]
     assert result.kept.epoch == np.argmin(losses) == len(losses) - 16
-    restored = -np.log(softmax(result.validation_logits, axis=1)[range(300), VALIDATION.labels]).mean()
+    restored = -np.log(softmax(result.validation_logits, axis=1)[range(300), VALIDATION.labels.astype(int)]).mean()
     assert restored == pytest.approx(min(losses), rel=1e-4)
 
 
@@ -116,7 +121,7 @@ def test_a_focused_epoch_repeats_the_hardest_quarter_and_still_shows_others():
 def test_focus_masters_the_hard_samples_sooner():
     def hardest_losses(focus):
         result = fitted(**TINY | {"epochs": 20}, optimizer={"learning_rate": 0.01, "focus": focus})
-        _, losses = Objective(result.network, len(TRAIN)).measure(result.weights, TRAIN.images, TRAIN.labels)
+        _, losses = Objective(result.network, len(TRAIN)).measure(result.weights, TRAIN)
         return np.sort(losses)[-20:].mean()
 
     assert hardest_losses(0.7) < 0.6 * hardest_losses(0)
@@ -172,21 +177,37 @@ def test_reference_recipes_reach_their_reference_accuracy(settings, name, least)
 
 
 def test_a_line_model_trains_and_publishes_on_the_same_loop(settings, registry):
-    data_file("train")
+    data_file("train"), fonts()
     layers = [{"kind": "conv", "channels": 8, "size": 4, "stride": 4, "padding": "valid"}]
-    _, recipe = cookbook.find("numbers", {"layers": layers, "epochs": 1, "data.scenes": 400})
+    _, recipe = cookbook.find("numbers", {"layers": layers, "epochs": 1, "data.scenes": 200, "data.train_samples": 600})
 
     card = pipeline.train(recipe, "lines", settings).card
 
     assert card.curves.validation_loss[1] < card.curves.validation_loss[0]
-    assert registry.load("lines").run(np.zeros((1, 32, 400), np.uint8)).shape == (1, 100, 15)
+    assert registry.load("lines").run(np.zeros((1, 40, 400), np.uint8)).shape == (1, 100, len(card.alphabet) + 1)
 
 
-def test_a_line_model_is_fine_tuned_from_its_own_weights(settings, registry):
-    data_file("train")
-    _, recipe = cookbook.find("numbers-finish", {"epochs": 1, "data.scenes": 100})
+def test_a_format_1_line_model_is_fine_tuned_from_its_own_weights_and_keeps_its_alphabet(settings, registry):
+    data_file("train"), fonts()
+    registry.install_shipped(ROOT / "tests" / "format-1")
+    old = registry.card("numbers", registry.versions("numbers")[0])
+    keys = {"parent": "numbers", "parent_version": old.version, "epochs": 1, "optimizer.learning_rate": 1e-4}
+    _, recipe = cookbook.find("numbers", keys | {"data.scenes": 200, "data.train_samples": 200})
 
     card = pipeline.train(recipe, "lines", settings, promote="never").card
 
-    assert card.parent == f"numbers/{registry.card('numbers').version}"
-    assert card.curves.validation_accuracy[0] > 0.6
+    assert (card.parent, card.alphabet, card.preprocessing) == (old.title, "0123456789.,-?", "line-1")
+    assert card.curves.validation_accuracy[0] > 0.3
+
+
+def test_weights_are_stored_by_name(settings, registry):
+    card = pipeline.train(Recipe(**TINY), "named", settings).card
+
+    arrays = unpack(registry.file(card, "weights.npz"))
+
+    assert {name: array.shape for name, array in arrays.items()} == {
+        "0/layers.0/weights": (64, 24),
+        "0/layers.0/bias": (24,),
+        "0/output/weights": (24, 10),
+        "0/output/bias": (10,),
+    }

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from numerant import numbers
+from helpers import TEN
+from numerant.tasks.number import ctc
 from numerant_training.datasets.samples import Samples
 from numerant_training.engine import losses
 from numerant_training.engine.distortions import distort, smooth_noise
@@ -25,7 +26,7 @@ X, M = DATA.images.reshape(12, 9) / 255, 12
 
 def network(**keys):
     layers = [{"kind": "dense", "units": 5, "activation": "sigmoid"}]
-    return Network(Recipe(layers=layers, init_range=0.5, **keys), (3, 3), 10)
+    return Network(Recipe(layers=layers, init_range=0.5, **keys), (3, 3), TEN)
 
 
 def flat(learned):
@@ -34,7 +35,7 @@ def flat(learned):
 
 def backpropagate(w1, b1, w2, b2, loss="cross_entropy", l2=0, l1=0, label_smoothing=0, mask=1, rows=slice(None)):
     x = X[rows]
-    targets = np.eye(10)[DATA.labels[rows]] * (1 - label_smoothing) + label_smoothing / 10
+    targets = np.eye(10)[DATA.labels[rows].astype(int)] * (1 - label_smoothing) + label_smoothing / 10
     hidden = expit(x @ w1 + b1)
     z = (hidden * mask) @ w2 + b2
     out = softmax(z, axis=1) if loss == "cross_entropy" else expit(z)
@@ -49,7 +50,7 @@ def backpropagate(w1, b1, w2, b2, loss="cross_entropy", l2=0, l1=0, label_smooth
 
 def gradient(net, key):
     weights = net.initial_weights()
-    found, _ = jax.grad(Objective(net, M), has_aux=True)(*weights, DATA.images, DATA.labels, key)
+    found, _ = jax.grad(Objective(net, M), has_aux=True)(*weights, DATA.images, DATA.labels.astype(int), key)
     return flat(weights.learned), flat(found)
 
 
@@ -127,17 +128,17 @@ def test_the_elastic_field_has_unit_variance_and_gaussian_smoothness():
     assert (field[:, 14, 12] * field[:, 14, 16]).mean() == pytest.approx(np.exp(-1 / 4), abs=0.06)
 
 
-def test_ctc_sums_over_every_alignment_and_a_known_length_picks_the_likeliest():
-    columns = RNG.dirichlet(np.full(15, 0.3), 4)
+def test_ctc_sums_over_every_alignment():
+    lattice, alphabet = RNG.dirichlet(np.full(4, 0.5), 5), "13."
     chances = {}
-    for alignment in itertools.product(range(15), repeat=4):
-        path = tuple(symbol for symbol, _ in itertools.groupby(alignment) if symbol != numbers.BLANK)
-        chances.setdefault(path, {})[alignment] = columns[range(4), alignment].prod()
+    for alignment in itertools.product(range(4), repeat=5):
+        text = "".join(alphabet[symbol] for symbol, _ in itertools.groupby(alignment) if symbol < 3)
+        chances[text] = chances.get(text, 0) + lattice[range(5), alignment].prod()
 
-    for path in [(), (3,), (3, 3), (1, 10, 2)]:
-        total = sum(chances[path].values())
-        padded = jnp.array([[*path, *[numbers.BLANK] * (4 - len(path))]])
-        assert numbers.path_confidence(columns, list(path)) == pytest.approx(total)
-        assert float(losses.ctc(jnp.log(columns)[None], padded, 0)[0]) == pytest.approx(-np.log(total), rel=1e-4)
-    two = {a: p for path, each in chances.items() if sum(s < 10 for s in path) == 2 for a, p in each.items()}
-    assert tuple(numbers.alignment_of_length(columns, 2)) == max(two, key=two.get)
+    assert ctc.beam_search(lattice, alphabet, beam=1000, floor=0) == pytest.approx(chances)
+    for text in ["", "3", "33", "1.3"]:
+        target = jnp.array([[*map(alphabet.index, text), *[3] * (4 - len(text))]])
+        assert ctc.text_probability(lattice, text, alphabet) == pytest.approx(chances[text])
+        assert float(losses.ctc(jnp.log(lattice)[None], target, 0)[0]) == pytest.approx(
+            -np.log(chances[text]), rel=1e-4
+        )

@@ -4,12 +4,13 @@ import pytest
 from helpers import TINY
 from numerant import Classifier
 from numerant.errors import InvalidDataset
+from numerant.tasks import DigitTask
 from numerant_training import pipeline
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import DatasetStore, Pictures
-from numerant_training.datasets.uploads import intake
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation import summary
+from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Recipe
 
@@ -17,9 +18,11 @@ IMAGES, LABELS = published.bundled_digits()
 
 
 def store(settings, registry, name, images, labels):
-    pictures = Pictures(list(np.uint8(images)), labels, np.arange(len(labels)).astype(str), np.full(len(labels), ""))
+    pictures = Pictures(
+        list(np.uint8(images)), labels.astype(str), np.arange(len(labels)).astype(str), np.full(len(labels), "")
+    )
     DatasetStore(registry.storage).add(
-        intake.describe(name, pictures, Classifier(settings=settings).model_for), pictures
+        summary.describe(name, pictures, Classifier(settings=settings).model_for), pictures
     )
 
 
@@ -99,7 +102,7 @@ def test_a_second_fine_tune_is_scored_only_on_images_that_no_ancestor_trained_on
 
 def test_a_fine_tune_with_nothing_left_to_score_on_is_refused(settings, registry):
     pipeline.train(Recipe(**TINY), "mine", settings)
-    learnt = Keepsakes.load(registry, registry.card("mine")).rehearsal[:100]
+    learnt = ReferenceSamples.load(registry, registry.card("mine")).rehearsal[:100]
     store(settings, registry, "learnt", learnt.images, learnt.labels)
 
     with pytest.raises(InvalidDataset, match="too little is left"):
@@ -116,13 +119,13 @@ def test_copies_and_writers_never_straddle_a_split(settings, registry):
     writers = np.arange(600) // 50
     rows = np.concatenate([np.arange(600), np.arange(600, 900), np.arange(600, 900)])
     groups = np.concatenate([writers.astype(str), np.full(600, "")])
-    pictures = Pictures(list(np.uint8(IMAGES[rows])), LABELS[rows], rows.astype(str), groups)
-    info = intake.describe("grouped", pictures, Classifier(settings=settings).model_for)
+    pictures = Pictures(list(np.uint8(IMAGES[rows])), LABELS[rows].astype(str), rows.astype(str), groups)
+    info = summary.describe("grouped", pictures, Classifier(settings=settings).model_for)
     DatasetStore(registry.storage).add(info, pictures)
 
     dataset = pipeline.Run(Recipe(dataset="grouped"), settings).dataset
 
-    hashes = Samples.normalised(IMAGES[:900], LABELS[:900], "", "scale-only", 8).hashes().tolist()
+    hashes = Samples.seen_by(DigitTask("scale-only", 8), IMAGES[:900], LABELS[:900], "").hashes().tolist()
     owner = dict(zip(hashes, [*writers, *range(600, 900)], strict=True))
     parts = [
         {owner[each] for each in part.hashes().tolist()} for part in (dataset.train, dataset.validation, dataset.test)

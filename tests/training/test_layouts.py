@@ -81,14 +81,14 @@ def test_every_layout_gives_the_same_samples(layouts, ten):
     for name, files in layouts.items():
         found = read(**files)
 
-        assert found.labels.tolist() == list(range(10)), name
+        assert found.labels.tolist() == list("0123456789"), name
         np.testing.assert_array_equal(found.pictures, ten, name)
 
 
 def test_the_real_uci_file_is_read_with_its_label_last():
     found = read(**{"optdigits.tra": data_file("optdigits/optdigits.tra").read_bytes()})
 
-    assert (len(found.labels), found.labels[:4].tolist(), found.pictures[0].shape) == (3823, [0, 0, 7, 4], (8, 8))
+    assert (len(found.labels), found.labels[:4].tolist(), found.pictures[0].shape) == (3823, list("0074"), (8, 8))
 
 
 def test_a_fault_is_named_with_its_file_and_row(ten):
@@ -134,6 +134,6 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(layouts):
 
         with contextlib.suppress(InvalidDataset, TooLarge):
             found = read(**{**layouts[layout], name: data[:at] + junk + data[at + lost :]})
-            assert set(found.labels.tolist()) <= set(range(10))
+            assert set(found.labels.tolist()) <= set("0123456789")
 
     check()

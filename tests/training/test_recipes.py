@@ -15,22 +15,16 @@ def test_a_built_in_recipe_fits_its_data_and_survives_a_trip_through_toml(name, 
     plan(
         cookbook.override(recipe, {"dataset": "mnist"}) if recipe.dataset == "feedback" else recipe,
         registry,
-        DatasetStore(registry.storage),
+        DatasetStore(registry.storage).outline,
     )
 
     assert recipe.description
     assert cookbook.build(tomllib.loads(cookbook.to_toml(recipe))) == recipe
 
 
-@pytest.mark.parametrize("name", ["digits8", "digits28"])
+@pytest.mark.parametrize("name", ["digits8", "digits28", "numbers"])
 def test_a_shipped_model_was_made_by_the_recipe_of_its_name(name, registry):
     assert cookbook.build(registry.card(name).recipe) == cookbook.built_in()[name]
-
-
-def test_the_shipped_numbers_was_finished_by_its_recipe(registry):
-    inherited = {"parent_version": None, "preprocessing": None}
-
-    assert cookbook.build(registry.card("numbers").recipe | inherited) == cookbook.built_in()["numbers-finish"]
 
 
 def test_overrides_change_only_the_keys_that_they_name():
@@ -76,9 +70,11 @@ def test_a_key_may_be_a_path_with_no_base():
         ({"base": "mlp800", "data.train_samples": 100, "optimizer.kind": "swarm"}, "swarm has .* the limit"),
         ({"base": "numbers", "members": [{"deskew": True}]}, "columns apart"),
         ({"base": "numbers", "looks": True}, "columns apart"),
+        ({"layers": [{"kind": "conv", "channels": 4, "residual": True}]}, "must keep its shape"),
+        ({"dataset": "numbers", "data.scenes": 10}, "reads single digits, but 'numbers' holds whole numbers"),
         ({"parent": "numbers"}, "whole numbers"),
     ],
 )
 def test_a_bad_recipe_is_refused_with_the_cause(keys, cause, registry):
     with pytest.raises(InvalidRecipe, match=cause):
-        plan(cookbook.build(keys), registry, DatasetStore(registry.storage))
+        plan(cookbook.build(keys), registry, DatasetStore(registry.storage).outline)

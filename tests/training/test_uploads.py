@@ -21,7 +21,7 @@ def read(files):
     """Checks every label. Returns the number of samples, and the names of what was left out."""
     data = files if isinstance(files, bytes) else zipped(files)
     found, omissions = intake.read(entries.from_file("upload.zip", io.BytesIO(data)))
-    assert found.labels.tolist() == [picture[0, 0] - 100 for picture in found.pictures]
+    assert found.labels.tolist() == [str(picture[0, 0] - 100) for picture in found.pictures]
     return len(found.labels), [each.file for each in omissions.first]
 
 

@@ -17,6 +17,7 @@ from numerant_training.engine.export.assembly import SIGMOID_LOSSES
 from numerant_training.engine.fit import fit
 from numerant_training.engine.network import Network
 from numerant_training.engine.steps import Mode
+from numerant_training.heads import ClassHead
 from numerant_training.recipes import cookbook
 
 
@@ -73,7 +74,7 @@ class RegularizedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         )
         samples = Samples.of(_as_pixels(X), labels, "")
         held = hold_out(labels, self.validation_share if self.patience else 0, seed)
-        self.network_ = Network(recipe, samples.images.shape[1:], len(self.classes_))
+        self.network_ = Network(recipe, samples.images.shape[1:], ClassHead.numbered(len(self.classes_)))
         fitted = fit(self.network_, samples[~held], samples[held] if held.any() else samples[:1])
         self.weights_, self.curves_ = jax.device_get(fitted.weights), fitted.curves
         return self

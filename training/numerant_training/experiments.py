@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 
 from numerant.errors import InvalidRecipe, TrainingFailed
-from numerant.registry.model import Graph
+from numerant.registry.session import Session
 from numerant.settings import Settings
 from numerant_training.datasets.catalogue import unseen_part
 from numerant_training.datasets.samples import Samples
@@ -104,7 +104,7 @@ def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tes
             raise InvalidRecipe("Scenes share their digits, so they cannot be cross-validated. Leave out --folds.")
         pool = Samples.join(run.dataset.train, run.dataset.validation)
         held = folds_of(pool.labels, fold[1], recipe.data.split_seed, run.dataset.bundles_of(pool)) == fold[0]
-        validation = unseen_part(pool[held], run.inherited, run.recipe) if run.inherited else pool[held]
+        validation = unseen_part(pool[held], run.inherited.lineage, run.recipe) if run.inherited else pool[held]
         run.dataset = replace(run.dataset, train=pool[~held], validation=validation)
     dataset = run.dataset
     try:
@@ -113,10 +113,10 @@ def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tes
         return Trial()
     finally:
         report("done")
-    graph = Graph(export(run.recipe, fitted, dataset.validation))
+    session = Session(export(run.recipe, fitted, dataset.validation))
 
     def accuracy(samples: Samples) -> float:
-        return float(Outcomes.of(graph, samples).right.mean())
+        return float(Outcomes.of(run.plan.task, session, samples).right.mean())
 
     return Trial(
         train=accuracy(dataset.train.spread(TRAINING_SAMPLES_SCORED)),

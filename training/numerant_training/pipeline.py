@@ -8,26 +8,28 @@ from functools import partial
 import jax
 
 from numerant.registry.card import Card
-from numerant.registry.model import Graph
+from numerant.registry.session import Session
 from numerant.registry.storage import Storage, checked_name
-from numerant.registry.versions import Registry, digest, new_version
+from numerant.registry.versions import SAMPLES, Registry, digest, new_version
 from numerant.settings import Settings
+from numerant.tasks.base import FOREIGN
 from numerant_training.datasets import catalogue
-from numerant_training.datasets.samples import Dataset, Samples, fingerprint
+from numerant_training.datasets.samples import Samples, fingerprint
 from numerant_training.datasets.store import DatasetStore
-from numerant_training.engine.checkpoint import Checkpoint, pack_tree, unpack_tree
+from numerant_training.engine.checkpoint import Checkpoint
 from numerant_training.engine.export.assembly import export
 from numerant_training.engine.fit import Fitted, fit
-from numerant_training.engine.network import Network, Weights
+from numerant_training.engine.network import Network
 from numerant_training.engine.parallel import Report, cache_compilation, run_all
+from numerant_training.engine.steps import Weights
+from numerant_training.engine.weights_file import pack_weights, unpack_weights
 from numerant_training.evaluation import erasure, gate, reference_samples
 from numerant_training.evaluation.metrics import Outcomes, evaluate, pick_threshold
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation.reference_samples import ReferenceSamples
+from numerant_training.heads import HEADS
 from numerant_training.progress import Progress, Tracker
-from numerant_training.recipes.planning import plan
+from numerant_training.recipes.planning import WEIGHTS, plan
 from numerant_training.recipes.schema import Recipe
-
-WEIGHTS = "weights.npz"
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,24 @@ class Run:
         cache_compilation(settings.home)
         self.settings, self.registry = settings, Registry(Storage(settings))
         store = DatasetStore(self.registry.storage)
-        self.plan = plan(recipe, self.registry, store)
-        self.recipe, parent = self.plan.recipe, self.plan.parent
+        self.plan = plan(recipe, self.registry, store.outline)
+        self.recipe, parent, task = self.plan.recipe, self.plan.parent, self.plan.task
         self.known_erasures = erasure.recorded(self.registry)
-        self.inherited = Keepsakes.load(self.registry, parent) if parent else None
-        self.dataset = catalogue.load(self.recipe, settings, store, self.plan.side, self.inherited)
-        self.networks = networks_for(self.recipe, self.dataset, parent)
+        self.inherited = ReferenceSamples.load(self.registry, parent) if parent else None
+        self.dataset = catalogue.load(
+            self.recipe, settings, store, task, self.inherited.lineage if self.inherited else None
+        )
+        rejects = parent.classes != len(task.alphabet) if parent else FOREIGN in self.dataset.train.labels
+        self.head = HEADS[task.name].of(task, rejects)
+        self.networks = [Network(each, task.shape, self.head) for each in self.recipe.networks()]
 
     def fit(self, report: Report, checkpoints: str | None = None, jobs: int | None = None) -> list[Fitted]:
         parent, dataset = self.plan.parent, self.dataset
-        starts = load_weights(self.registry, parent, self.networks) if parent else [None] * len(self.networks)
+        starts = (
+            unpack_weights(self.registry.file(parent, WEIGHTS), self.networks)
+            if parent
+            else [None] * len(self.networks)
+        )
         train = self._epoch_of_samples()
         tasks = [
             partial(_fit_one, index, network, start, train, dataset.validation, self.settings, checkpoints)
@@ -61,29 +71,31 @@ class Run:
         return run_all(tasks, report, jobs)
 
     def bundle(self, fitted: list[Fitted], model: str, version: str) -> tuple[Card, dict[str, bytes]]:
-        dataset, parent = self.dataset, self.plan.parent
+        dataset, parent, task = self.dataset, self.plan.parent, self.plan.task
         onnx = export(self.recipe, fitted, dataset.validation)
-        graph = Graph(onnx)
-        tested = Outcomes.of(graph, dataset.test)
-        threshold = pick_threshold(Outcomes.of(graph, dataset.real_validation), self.recipe.tolerated_error)
+        session = Session(onnx)
+        tested = Outcomes.of(task, session, dataset.test)
+        threshold = pick_threshold(Outcomes.of(task, session, dataset.real_validation), self.recipe.tolerated_error)
         if parent:  # a few dozen images cannot justify a lower one
             threshold = max(threshold, parent.threshold)
-        kept = Keepsakes.gather(dataset, tested, self.inherited)
+        kept = ReferenceSamples.gather(dataset, tested, self.inherited, self.head)
         kept = kept.without(erasure.since(self.registry, self.known_erasures))
         files = {
             "model.onnx": onnx,
-            WEIGHTS: pack_tree([each.weights for each in fitted]),
-            reference_samples.FILENAME: kept.pack(),
+            WEIGHTS: pack_weights(self.networks, [each.weights for each in fitted]),
+            SAMPLES: kept.pack(),
         }
         card = Card(
             model=model,
             version=version,
             created=datetime.now(UTC),
-            parent=f"{parent.model}/{parent.version}" if parent else None,
+            parent=parent.title if parent else None,
             files={name: digest(data) for name, data in files.items()},
-            side=self.plan.side,
-            preprocessing=dataset.preprocessing,
-            classes=self.networks[0].classes,
+            task=task.name,
+            alphabet=task.alphabet,
+            side=task.side,
+            preprocessing=task.preprocessing,
+            classes=self.head.classes,
             threshold=threshold,
             recipe=self.recipe.model_dump(mode="json"),
             seed=self.recipe.seed,
@@ -144,15 +156,6 @@ def train(
     verdict = gate.decide(registry, card, run.dataset.validation, promote)
     registry.storage.clear(checkpoints)
     return Published(card, verdict)
-
-
-def networks_for(recipe: Recipe, dataset: Dataset, parent: Card | None) -> list[Network]:
-    classes = parent.classes if parent else max(10, int(dataset.train.labels.max()) + 1)
-    return [Network(each, dataset.train.images.shape[1:], classes) for each in recipe.networks()]
-
-
-def load_weights(registry: Registry, card: Card, networks: list[Network]) -> list[Weights]:
-    return unpack_tree(registry.file(card, WEIGHTS), like=[network.initial_weights() for network in networks])
 
 
 def _fit_one(

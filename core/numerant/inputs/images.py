@@ -98,6 +98,10 @@ def encode_png(picture: Picture) -> bytes:
     return cv2.imencode(".png", picture)[1].tobytes()
 
 
+def data_url(ink: Picture) -> str:
+    return "data:image/png;base64," + base64.b64encode(encode_png(ink)).decode()
+
+
 def _open(data: bytes) -> tuple[Image.Image, bool]:
     """The image, and whether it is the file's only page."""
     _register_heif()

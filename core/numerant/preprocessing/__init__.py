@@ -4,16 +4,31 @@ A model's card names its preprocessing, so what a name does is part of the store
 in behaviour needs a new name.
 """
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
 from numerant.arrays import Ink, Picture
 from numerant.preprocessing.digit import DIGIT_SIZE, SIDE, frame_digit, is_framed
+from numerant.preprocessing.field import frame_field
 from numerant.preprocessing.levels import has_contrast, stretch
+from numerant.preprocessing.line import Line, frame_line
 
-Preprocessing = Literal["scale-only", "frame-1", "line-1"]
+Preprocessing = Literal["scale-only", "frame-1", "line-1", "line-2"]
+
+
+class LineFraming(NamedTuple):
+    frame: Callable[[Picture], Line | None]
+    height: int
+    sample_width: int  # of a strip that is stored or trained on
+
+
+LINE_FRAMINGS: dict[Preprocessing, LineFraming] = {
+    "line-1": LineFraming(frame_line, 32, 144),
+    "line-2": LineFraming(frame_field, 40, 192),
+}
 
 
 def normalise(picture: Picture, preprocessing: Preprocessing, side: int) -> Ink | None:

@@ -41,11 +41,11 @@ def shrink(grey: Picture, most_pixels: int) -> tuple[Picture, int]:
 def level(grey: Picture, reach: int) -> Ink:
     """The share of light that each pixel takes from the paper around it. Ink is anything thinner than `reach`."""
     reach |= 1
-    lighter = _morph(grey, cv2.MORPH_CLOSE, reach)
-    if _ink_is_light(grey, lighter, reach):
+    lighter = morph(grey, cv2.MORPH_CLOSE, reach)
+    if ink_is_light(grey, lighter, reach):
         grey = ~grey
-        lighter = _morph(grey, cv2.MORPH_CLOSE, reach)
-    return _darkness(grey, lighter)
+        lighter = morph(grey, cv2.MORPH_CLOSE, reach)
+    return darkness(grey, lighter)
 
 
 def level_crop(grey: Picture) -> Ink:
@@ -59,7 +59,7 @@ def level_crop(grey: Picture) -> Ink:
     reach = max(grey.shape) * 2 // 3 | 1
     # From any pixel, twice the picture's size already covers all of it.
     kernel = np.ones([min(reach, 2 * length + 1) for length in grey.shape], np.uint8)
-    return _darkness(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, kernel))
+    return darkness(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, kernel))
 
 
 def quantile(ink: Ink, share: float, mask: Array | None = None) -> int:
@@ -84,21 +84,21 @@ def square(side: int) -> Array:
     return np.ones((side, side), np.uint8)
 
 
-def _darkness(grey: Picture, paper: Picture) -> Ink:
+def darkness(grey: Picture, paper: Picture) -> Ink:
     # What is far darker than the brightest paper is deep shade or the desk, so its texture counts for less.
     dusk = max(0.62 * cv2.minMaxLoc(paper)[1], 48)
     divisors = np.maximum(_LEVELS, np.minimum(dusk**2 / _LEVELS, 255)).astype(np.uint8)
     return cv2.divide(cv2.subtract(paper, grey), cv2.LUT(paper, divisors), scale=255)
 
 
-def _ink_is_light(grey: Picture, lighter: Picture, reach: int) -> bool:
+def ink_is_light(grey: Picture, lighter: Picture, reach: int) -> bool:
     """Ink is thin and stands out from the local median; the gaps between strokes do only the first."""
     height, width = grey.shape
     step = max(1, reach // 3)
     coarse = cv2.medianBlur(cv2.medianBlur(np.ascontiguousarray(grey[::step, ::step]), 5), 5)
     usual = cv2.resize(coarse, (width, height))
     dark = cv2.subtract(cv2.min(lighter, usual), grey)
-    light = cv2.subtract(grey, cv2.max(_morph(grey, cv2.MORPH_OPEN, reach), usual))
+    light = cv2.subtract(grey, cv2.max(morph(grey, cv2.MORPH_OPEN, reach), usual))
     # A pool of light stands out too, but has no edges.
     edges = cv2.convertScaleAbs(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(3)), alpha=1.5)
     dark_force, light_force = (
@@ -109,7 +109,7 @@ def _ink_is_light(grey: Picture, lighter: Picture, reach: int) -> bool:
     return light_force > dark_force * (0.4 + (cv2.mean(coarse)[0] / 90) ** 2)
 
 
-def _morph(grey: Picture, operation: int, reach: int) -> Picture:
+def morph(grey: Picture, operation: int, reach: int) -> Picture:
     """Padded first, or light that fades towards an edge would count as ink."""
     pad = reach // 2 + 1
     padded = cv2.copyMakeBorder(grey, pad, pad, pad, pad, cv2.BORDER_REPLICATE)

@@ -3,11 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from numerant.preprocessing import Preprocessing
+from numerant.tasks import TASKS, Task, TaskName
+from numerant.tasks.digit import DIGITS
 
-FORMAT = 1
+FORMAT = 2
 
 
 class DigitScores(BaseModel):
@@ -54,26 +56,51 @@ class Curves(BaseModel):
 
 
 class Card(BaseModel):
+    """Serving needs the fields down to `threshold`. Those from `recipe` on are known only if we trained it."""
+
     format: int = FORMAT
     model: str
     version: str
     created: datetime
-    parent: str | None = Field(description="The model/version that this one was fine-tuned from.")
     files: dict[str, str] = Field(description="SHA-256 of each file.")
+    task: TaskName
+    alphabet: str = Field(description="The symbols that the network's outputs stand for, in order.")
     side: int = Field(description="The input's height, and for a single digit its width.")
     preprocessing: Preprocessing
-    classes: int
     threshold: float = Field(description="The least confidence that has the status `ok`.")
-    recipe: dict[str, Any]
-    seed: int
-    data_fingerprint: str
-    training_samples: int
-    credits: list[str]
-    parameters: int
-    training_seconds: float
-    curves: Curves
+
     evaluation: Evaluation
+    credits: list[str] = []
+
+    recipe: dict[str, Any] | None = None
+    parent: str | None = Field(default=None, description="The model/version that this one was fine-tuned from.")
+    classes: int | None = Field(default=None, description="The size of the network's output layer.")
+    seed: int | None = None
+    data_fingerprint: str | None = None
+    training_samples: int | None = None
+    parameters: int | None = None
+    training_seconds: float | None = None
+    curves: Curves = Curves()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """It named no task or alphabet, since its preprocessing settled both."""
+        if isinstance(fields, dict) and fields.get("format") == 1:
+            task, alphabet = (
+                ("number", "0123456789.,-?") if fields.get("preprocessing") == "line-1" else ("digit", DIGITS)
+            )
+            return {"task": task, "alphabet": alphabet, **fields}
+        return fields
 
     @property
-    def reads_numbers(self) -> bool:
-        return self.preprocessing == "line-1"
+    def title(self) -> str:
+        return f"{self.model}/{self.version}"
+
+    @property
+    def l2(self) -> float | None:
+        strength: float | None = (self.recipe or {}).get("regularization", {}).get("l2")
+        return strength
+
+    def as_task(self) -> Task[Any, Any]:
+        return TASKS[self.task](self.preprocessing, self.side, self.alphabet)

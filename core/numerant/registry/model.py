@@ -1,80 +1,77 @@
-"""A loaded version: normalise, run the graph, and judge the answer."""
+"""A loaded version: the one path from pictures to answers, for the service, the CLI and `Classifier` alike."""
 
-import base64
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
-import onnxruntime
 
-from numerant.answers import Answer, Prediction, Status
-from numerant.arrays import Ink, Picture, Probabilities
-from numerant.errors import InvalidInput
-from numerant.inputs.images import encode_png
-from numerant.preprocessing import normalise
+from numerant.arrays import Picture, Size
+from numerant.errors import InvalidInput, NumerantError
+from numerant.inputs.batches import Item
 from numerant.registry.card import Card
+from numerant.registry.session import Session
+from numerant.tasks import Query, Task
+from numerant.tasks.base import Speaker
 
-RUN_TOGETHER = 128  # bounds the memory of one inference call
-NO_OPINION = [0.1] * 10
-
-Scores = list[float] | None  # ten probabilities, or None for a blank image
-
-
-class Graph:
-    """An ONNX file on one thread, which cannot spin while idle. More cores are for more processes."""
-
-    def __init__(self, onnx: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # a plan is kept for every input shape, and ours vary
-        options.enable_cpu_mem_arena = False  # it would keep its peak for good, and is no faster here
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
-
-    def __call__(self, images: Ink) -> Probabilities:
-        if len(images) > RUN_TOGETHER:
-            starts = range(0, len(images), RUN_TOGETHER)
-            return np.concatenate([self(images[start : start + RUN_TOGETHER]) for start in starts])
-        result: Probabilities = self._session.run(["probabilities"], {"pixels": images.astype(np.float32)})[0]
-        return result
+ANSWERED_TOGETHER = 128
 
 
 class Model:
     def __init__(self, card: Card, onnx: bytes) -> None:
         self.card, self.name, self.version = card, card.model, card.version
-        self.run = Graph(onnx)
+        self.task, self.run = card.as_task(), Session(onnx)
+        self._speaker = Speaker(card.model, card.version, card.threshold)
 
-    def check_reads_digits(self) -> None:
-        if self.card.reads_numbers:
-            raise InvalidInput(f"The model {self.name!r} reads whole numbers: use /read, or another model.")
+    @cached_property
+    def seconds_per_image(self) -> float:
+        """Processor time on noise, which no screen answers alone."""
+        noise = np.random.default_rng(0).integers(256, size=(1, *self.task.shape), dtype=np.uint8)
+        timings = []
+        for _ in range(3):
+            began = time.thread_time()
+            self.run(noise)
+            timings.append(time.thread_time() - began)
+        return min(timings)
 
-    def see(self, picture: Picture) -> Ink | None:
-        self.check_reads_digits()
-        return normalise(picture, self.card.preprocessing, self.card.side)
+    def doing(self, kind: type[Task[Any, Any]]) -> "Model":
+        """This model, if that is its task."""
+        if type(self.task) is not kind:
+            task = self.task
+            raise InvalidInput(f"The model {self.name!r} reads {task.reads}: use {task.route}, or another model.")
+        return self
 
-    def score(self, inks: Sequence[Ink | None]) -> list[Scores]:
-        """One inference call for all that are not blank."""
-        present = [ink for ink in inks if ink is not None]
-        rows = iter(self.run(np.array(present)).astype(float).round(6).tolist() if present else ())
-        return [None if ink is None else next(rows) for ink in inks]
+    def answer(self, asked: Sequence[tuple[Any, Query]]) -> list[Any]:
+        """For what the task has prepared. They share inference calls."""
+        return self.task.answer(self.run, self._speaker, asked)
 
-    def prediction(self, scores: Scores, threshold: float | None, shown: Ink | None = None) -> Prediction:
-        digit, confidence, status = self._judge(scores, threshold)
-        return Prediction(digit, confidence, status, scores or NO_OPINION, self.name, self.version, data_url(shown))
+    def answer_one(self, picture: Picture, size: Size | None, query: Query) -> Any:
+        return self.answer([(self.task.prepare(picture, size), query)])[0]
 
-    def answer(self, scores: Scores, threshold: float | None, shown: Ink | None = None) -> Answer:
-        if shown is None:
-            return Answer(*self._judge(scores, threshold))
-        return Answer(*self._judge(scores, threshold), probabilities=scores, seen=data_url(shown))
+    def answer_each(self, items: Iterable[Item], query: Query) -> Iterator[Any]:
+        """Answers in order, with each bad item's error in its place. Only one large photo is held at a time."""
+        prepare = self.task.prepare
+        prepared = (item if isinstance(item, NumerantError) else (prepare(*item), query) for item in items)
+        while chunk := list(islice(prepared, ANSWERED_TOGETHER)):
+            answers = iter(self.answer([each for each in chunk if not isinstance(each, NumerantError)]))
+            yield from (each if isinstance(each, NumerantError) else next(answers) for each in chunk)
 
-    def status(self, confidence: float, threshold: float | None) -> Status:
-        return "ok" if confidence >= (self.card.threshold if threshold is None else threshold) else "uncertain"
-
-    def _judge(self, scores: Scores, threshold: float | None) -> tuple[int | None, float, Status]:
-        if scores is None:
-            return None, 0.0, "blank"
-        confidence = max(scores)
-        return scores.index(confidence), confidence, self.status(confidence, threshold)
+    def batch(self, answers: Iterable[Any], query: Query) -> Any:
+        """What `answer_each` gave, as the reply to a batch."""
+        return self.task.batch(self._speaker, answers, query)
 
 
-def data_url(ink: Ink | None) -> str | None:
-    return None if ink is None else "data:image/png;base64," + base64.b64encode(encode_png(ink)).decode()
+ModelFor = Callable[[tuple[int, ...]], Model]  # the model that answers pictures of this shape
+
+
+def choose_model(items: Iterator[Item], model_for: ModelFor) -> tuple[Model, Iterator[Item]]:
+    """One model answers a whole batch: the 8x8 one only if every picture is 8x8."""
+    looked_at: list[Item] = []
+    shape: tuple[int, ...] = (28, 28)
+    for item in items:
+        looked_at.append(item)
+        if not isinstance(item, NumerantError) and (shape := item[0].shape) != (8, 8):
+            break
+    return model_for(shape), chain(looked_at, items)

@@ -16,7 +16,7 @@ from obstore import exceptions, store
 
 from numerant.arrays import Array
 from numerant.errors import InvalidInput, Unavailable
-from numerant.home import private_entry
+from numerant.registry.home import private_entry
 from numerant.registry.outages import StorageOutage, error_number, storage_failures
 from numerant.settings import Settings
 

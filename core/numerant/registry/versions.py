@@ -22,6 +22,7 @@ from numerant.registry.storage import Storage, checked_name
 
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
+SAMPLES = "samples.npz"
 
 
 class Registry:
@@ -69,9 +70,11 @@ class Registry:
 
     def load(self, name: str, version: str | None = None) -> Model:
         card = self.card(name, version)
-        files = {filename: self.file(card, filename) for filename in card.files}
+        onnx = self.file(card, "model.onnx")
+        for filename in card.files.keys() - {"model.onnx", SAMPLES}:  # samples may be erased while this runs
+            self.file(card, filename)
         try:
-            return Model(card, files["model.onnx"])
+            return Model(card, onnx)
         except Exception as error:  # onnxruntime's errors have no other base in common
             raise _cannot_run(card, error) from error
 
@@ -181,9 +184,9 @@ class Registry:
             outgoing = self.card(incoming.model, current.version) if current else incoming
         except (CorruptVersion, NotFound):
             return
-        if outgoing.reads_numbers != incoming.reads_numbers:
+        if outgoing.task != incoming.task:
             raise Conflict("A model of single digits and one of whole numbers cannot replace each other.")
-        if outgoing.side != incoming.side and not force:
+        if outgoing.as_task().takes != incoming.as_task().takes and not force:
             raise Conflict(
                 f"{incoming.model}/{incoming.version} reads images {incoming.side} pixels high, and the live version "
                 f"reads them {outgoing.side} high. If that is meant, promote it with `force`."
@@ -207,13 +210,13 @@ def _key(name: str, version: str, filename: str) -> str:
 def _tried(model: Model) -> Card:
     """The card of a model that has just answered for a drawn stroke."""
     card = model.card
-    stroke = np.zeros((1, card.side, card.side), np.uint8)
+    stroke = np.zeros((1, *model.task.shape), np.uint8)
     stroke[0, 1:-1, card.side // 2 - 1 : card.side // 2 + 1] = 255
     try:
         answer = model.run(stroke)
     except Exception as error:
         raise _cannot_run(card, error) from error
-    if not (np.isfinite(answer).all() and (answer.ndim == 3 if card.reads_numbers else answer.shape == (1, 10))):
+    if not (np.isfinite(answer).all() and len(answer) == 1 and model.task.fits(answer[0])):
         raise _cannot_run(card, "its answers are not probabilities")
     return card
 

@@ -7,22 +7,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from numerant.errors import Conflict
 from numerant_service.cli.common import open_registry, print_left_out, print_table, split_version
 
 if TYPE_CHECKING:
     from numerant_training.datasets.store import DatasetInfo, DatasetStore, Pictures
     from numerant_training.datasets.uploads.upload import Omissions
-    from numerant_training.evaluation.scoring import Duel, Score
+    from numerant_training.evaluation.scoring import Score, VersionComparison
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 
 
 @app.callback()
 def datasets(context: typer.Context) -> None:
-    """List the stored data sets, or add or delete one."""
+    """List the stored data sets, or add, delete or erase one."""
     if not context.invoked_subcommand:
         store = _store()
-        print_table(["data set", "samples"], ((name, store.measure(name)[1]) for name in store.names()))
+        print_table(["data set", "samples"], ((name, store.outline(name).samples) for name in store.names()))
 
 
 @app.command()
@@ -31,11 +32,22 @@ def add(
 ) -> None:
     """Store labelled digits under a name."""
     from numerant import Classifier
-    from numerant_training.datasets.uploads import intake
+    from numerant_training.evaluation import summary
 
     store = _store()
     store.check_free(name)
-    print(_summary(intake.store_read(name, *_read(paths), store, Classifier().model_for)))
+    print(_summary(summary.store_read(name, *_read(paths), store, Classifier().model_for)))
+
+
+@app.command()
+def erase(name: str) -> None:
+    """Delete a data set, and remove its images from every version that kept some."""
+    from numerant_training.evaluation.erasure import erase_dataset
+
+    erased = erase_dataset(open_registry(), name)
+    print(f"Erased {name}: {erased.images:,} images from {len(erased.versions):,} versions.")
+    if erased.damaged:
+        raise Conflict(f"These versions cannot be read, and may hold some. Delete them: {', '.join(erased.damaged)}.")
 
 
 @app.command()
@@ -62,8 +74,10 @@ def evaluate(
     if against:
         if not dataset:
             raise typer.BadParameter("A comparison needs --dataset.")
-        duel = scoring.duel(registry, first, registry.load(*split_version(against)), _pictures(dataset), dataset)
-        print(duel.model_dump_json() if as_json else _verdict(duel))
+        comparison = scoring.compare_versions(
+            registry, first, registry.load(*split_version(against)), _pictures(dataset), dataset
+        )
+        print(comparison.model_dump_json() if as_json else _verdict(comparison))
         return
     own = scoring.Score(**dict(first.card.evaluation))
     score = scoring.score(registry, first, _pictures(dataset), dataset) if dataset else own
@@ -77,7 +91,7 @@ def stored_name(dataset: str) -> str:
     """A data set's name. A path is stored first, under a name that follows from its content."""
     from numerant import Classifier
     from numerant_training.datasets.samples import fingerprint
-    from numerant_training.datasets.uploads import intake
+    from numerant_training.evaluation import summary
 
     store = _store()
     if not _is_path(dataset, store):
@@ -86,7 +100,7 @@ def stored_name(dataset: str) -> str:
     stem = re.sub(r"[^a-z0-9]+", "-", Path(dataset).resolve().stem.lower()).strip("-")[:40] or "data"
     name = f"{stem}-{fingerprint(pictures.labels, pictures.groups, *pictures.pictures)[:8]}"
     if name not in store.names():
-        print(_summary(intake.store_read(name, pictures, omissions, store, Classifier().model_for)), file=sys.stderr)
+        print(_summary(summary.store_read(name, pictures, omissions, store, Classifier().model_for)), file=sys.stderr)
     return name
 
 
@@ -114,7 +128,7 @@ def _pictures(dataset: str) -> "Pictures":
     store = _store()
     if dataset in ("mnist", "digits"):
         images, labels = published.mnist("test", load_settings()) if dataset == "mnist" else published.bundled_digits()
-        return Pictures(list(images), labels, np.arange(len(labels)).astype(str), np.full(len(labels), ""))
+        return Pictures(list(images), labels.astype(str), np.arange(len(labels)).astype(str), np.full(len(labels), ""))
     return _read([Path(dataset)])[0] if _is_path(dataset, store) else store.read(dataset)
 
 
@@ -148,13 +162,14 @@ def _print_score(title: str, score: "Score") -> None:
     print_table(["truth", *map(str, range(10)), "precision", "recall"], rows)
 
 
-def _verdict(duel: "Duel") -> str:
+def _verdict(comparison: "VersionComparison") -> str:
     sides = (
-        (duel.first, duel.first_errors, duel.only_first_right),
-        (duel.second, duel.second_errors, duel.only_second_right),
+        (comparison.first, comparison.first_errors, comparison.only_first_right),
+        (comparison.second, comparison.second_errors, comparison.only_second_right),
     )
     lines = [
-        f"{title}: {errors} errors in {duel.samples:,}, and alone right on {len(own)}" for title, errors, own in sides
+        f"{title}: {errors} errors in {comparison.samples:,}, and alone right on {len(own)}"
+        for title, errors, own in sides
     ]
-    gap = "more than chance explains" if duel.significant else "within chance"
-    return "\n".join([*lines, f"The difference is {gap} (p = {duel.p_value:.2g})."])
+    gap = "more than chance explains" if comparison.significant else "within chance"
+    return "\n".join([*lines, f"The difference is {gap} (p = {comparison.p_value:.2g})."])

@@ -119,7 +119,9 @@ def _recipe(title: str, changes: dict[str, Any], registry: "Registry") -> "Recip
     from numerant_training.recipes import cookbook
 
     if "/" in title and not cookbook.is_file_name(title):
-        return cookbook.override(cookbook.build(registry.card(*split_version(title)).recipe), changes)
+        if (keys := registry.card(*split_version(title)).recipe) is None:
+            raise typer.BadParameter(f"{title} was not trained here, so it has no recipe.")
+        return cookbook.override(cookbook.build(keys), changes)
     return cookbook.find(title, changes)[1]
 
 

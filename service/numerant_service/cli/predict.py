@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from numerant.errors import InvalidImage, InvalidInput, TooLarge
+from numerant.errors import InvalidInput
 from numerant_service.cli.common import ModelOption, VersionOption, print_left_out, print_table, progress_bar
 
 TABLES = (".csv", ".tsv", ".txt")
@@ -50,8 +50,18 @@ def predict(
 def read(
     paths: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
     output: FormatOption = Format.table,
-    length: Annotated[int | None, typer.Option(min=1, help="How many digits each number has.")] = None,
-    digits_only: Annotated[bool, typer.Option("--digits-only", help="Leave out points, commas and signs.")] = False,
+    length: Annotated[int | None, typer.Option(help="How many digits each number has.")] = None,
+    least: Annotated[float | None, typer.Option("--min", help="The least value.")] = None,
+    most: Annotated[float | None, typer.Option("--max", help="The greatest value.")] = None,
+    decimals: Annotated[int | None, typer.Option(help="The most decimal places.")] = None,
+    pattern: Annotated[str | None, typer.Option(help="A regular expression for the whole text.")] = None,
+    choices: Annotated[
+        list[str] | None, typer.Option(help="The texts that are allowed: A,B,C, or once for each.")
+    ] = None,
+    date: Annotated[str | None, typer.Option(help="A date's format, such as DD/MM/YYYY.")] = None,
+    checksum: Annotated[str | None, typer.Option(help="The scheme of the check digit, such as luhn.")] = None,
+    cells: Annotated[int | None, typer.Option(help="Each is a row of this many boxes.")] = None,
+    digits_only: Annotated[bool, typer.Option("--digits-only", help="Leave out everything but digits.")] = False,
     model: ModelOption = None,
     version: VersionOption = None,
     threshold: Threshold = None,
@@ -61,17 +71,14 @@ def read(
 
     from numerant import Classifier
 
-    classifier, files = Classifier(model, version), [file for path in paths for file in _image_files(path)]
-    rows = []
+    rules: Any = {"length": length, "min": least, "max": most, "decimals": decimals, "pattern": pattern, "date": date}
+    rules |= {"choices": choices[0] if choices and len(choices) == 1 else choices, "checksum": checksum, "cells": cells}
+    files = [file for path in paths for file in _image_files(path)]
     with progress_bar() as bar:
-        for file in bar.track(files, description="reading"):
-            try:
-                reading = classifier.read(file, length=length, digits_only=digits_only, threshold=threshold)
-                rows.append({"file": str(file), **msgspec.to_builtins(reading)})
-            except (InvalidImage, TooLarge) as error:
-                rows.append(
-                    {"file": str(file), "text": "", "confidence": 0.0, "status": "invalid", "detail": str(error)}
-                )
+        batch = Classifier(model, version).read_batch(
+            bar.track(files, description="reading"), digits_only=digits_only, threshold=threshold, **rules
+        )
+    rows = [{"file": str(file), **msgspec.to_builtins(each)} for file, each in zip(files, batch.readings, strict=True)]
     _finish(rows, ["file", "text", "confidence", "status", "detail"], output)
 
 
@@ -117,7 +124,7 @@ def _finish(rows: list[dict[str, Any]], columns: list[str], output: Format) -> N
     elif output is Format.csv:
         csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *([_inert(c) for c in row] for row in cells)])
     else:
-        shown = len(columns) - (not failed)
+        shown = len(columns) - (not any(row.get("detail") for row in rows))
         print_table(
             columns[:shown], ([f"{c:.1%}" if isinstance(c, float) else c for c in row[:shown]] for row in cells)
         )

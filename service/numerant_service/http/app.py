@@ -52,7 +52,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
         app.include_router(module.router)
     pages.mount_files(app)
 
-    direct = Predictions(services).endpoints
+    direct = Predictions(services.plane).endpoints
     gateway = Gateway(app, direct, services.settings)
     if origins := services.settings.cors_origins:
         exposed = ["Location", "Retry-After", "X-Request-ID"]

@@ -8,12 +8,13 @@ import msgspec
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
-from numerant.answers import Batch, Prediction, Reading
+from numerant.answers import Batch, Prediction, Reading, Readings
 from numerant.settings import Settings
 from numerant_service.http import access
 from numerant_service.http.examples import EXAMPLES
+from numerant_service.http.options import BatchOptions, Options, ReadBatchOptions, ReadOptions
 from numerant_service.http.problems import Problem, problems
-from numerant_service.http.routes.predict import BatchOptions, Options, Predictions, ReadOptions
+from numerant_service.http.routes.predict import Predictions
 from numerant_service.jobs.job import TrainRequest
 
 REFERENCE = "#/components/schemas/{}"
@@ -25,7 +26,9 @@ IMAGE = {"type": "string", "description": "An image file as base64 or as a data 
 def describe(app: FastAPI, settings: Settings) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     schemas = document["components"]["schemas"]
-    schemas |= msgspec.json.schema_components([Prediction, Batch, Reading], ref_template=REFERENCE.format("{name}"))[1]
+    schemas |= msgspec.json.schema_components(
+        [Prediction, Batch, Reading, Readings], ref_template=REFERENCE.format("{name}")
+    )[1]
     for model in (Problem, TrainRequest):
         schema = model.model_json_schema(ref_template=REFERENCE.format("{model}"))
         schemas |= schema.pop("$defs", {}) | {model.__name__: schema}
@@ -37,10 +40,12 @@ def describe(app: FastAPI, settings: Settings) -> dict[str, Any]:
         "pixels": {"pixels": [EXAMPLES["28x28"]["pixels"]] * 2},
         "images": {"images": [EXAMPLES["image"]["image"]]},
     }
+    numbers = {"images": {"images": [EXAMPLES["number"]["image"]]}}
     document["paths"] = {
         "/predict": _operation(Predictions.one, Options, Prediction, one, digits, FILE),
         "/predict/batch": _operation(Predictions.many, BatchOptions, Batch, many, batches, _list_of(FILE)),
         "/read": _operation(Predictions.number, ReadOptions, Reading, one, {"image": EXAMPLES["number"]}, FILE),
+        "/read/batch": _operation(Predictions.numbers, ReadBatchOptions, Readings, many, numbers, _list_of(FILE)),
         **document["paths"],
     }
     body = document["paths"]["/train"]["post"]["requestBody"]["content"]["application/json"]

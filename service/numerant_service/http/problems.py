@@ -1,6 +1,5 @@
 """Errors as RFC 9457 problem documents."""
 
-from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -36,7 +35,7 @@ class Problem(BaseModel):
 def problem_response(error: Exception, path: str) -> Response:
     headers = None
     if isinstance(error, RequestValidationError):
-        error = invalid_request(error.errors())
+        error = errors.invalid_fields(error.errors())
     if isinstance(error, HTTPException):
         status, headers = error.status_code, error.headers
         code, detail = HTTPStatus(status).name.lower(), f"{error.detail}. /docs lists the routes."
@@ -50,11 +49,6 @@ def problem_response(error: Exception, path: str) -> Response:
         return JSONResponse({"error": detail}, 400 if status == 422 else status, headers)
     problem = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
     return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)
-
-
-def invalid_request(faults: Sequence[Any]) -> errors.InvalidInput:
-    """Only where and why, from Pydantic's list: the input itself may be huge, or not valid JSON."""
-    return errors.InvalidInput(" ".join(f"{'.'.join(map(str, f['loc']))[:120]}: {f['msg']}." for f in faults[:3]))
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:

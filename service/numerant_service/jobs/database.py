@@ -11,15 +11,13 @@ from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
-from numerant.home import private_entry
+from numerant.registry.home import private_entry
 from numerant.registry.outages import log_cause, storage_failures
 from numerant.settings import Settings
 
 FORMAT = 1
 APPLICATION = "numerant"
 APPLICATION_VERSION = "1"  # DBOS strands the jobs of any other version, and by default hashes the code
-QUEUE = "training"
-WORKFLOW = "train"
 UPDATE_EVENT = "update"
 ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 DOWN = "The job database is not available. The log has the cause."
@@ -63,7 +61,7 @@ class Database:
             )
             # The first query makes the `__dict__` of column types that all queries share. CPython 3.11 can crash
             # if two threads do that at once, so it happens here, before any thread has this object.
-            self.client.list_workflows(name=WORKFLOW, limit=1)
+            self.client.list_workflows(limit=1)
 
     def renew_lease(self, worker: str, seconds: float) -> None:
         with self._own.begin() as connection:

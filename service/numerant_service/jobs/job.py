@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
+from numerant.errors import invalid_fields
 from numerant.registry.card import Curves
 from numerant.registry.versions import digest, new_version
-from numerant_service.http.problems import invalid_request
 from numerant_training.evaluation.gate import Promote
 from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Name, Recipe
@@ -39,7 +39,7 @@ class Order(BaseModel):
         try:
             publishing = Publishing.model_validate(keys)
         except ValidationError as error:
-            raise invalid_request(error.errors()) from None
+            raise invalid_fields(error.errors()) from None
         own = {key: value for key, value in keys.items() if key not in ("base", *Publishing.model_fields)}
         base = keys.get("base") or (None if "layers" in own else cookbook.DEFAULT)
         recipe = cookbook.build({**own, "base": base} if base else own)
@@ -67,6 +67,7 @@ class Update(BaseModel):
 
 class Job(Update):
     id: str
+    kind: str = Field(description="What sort of work it is, such as `train`.")
     status: Status
     created: datetime
     model: str

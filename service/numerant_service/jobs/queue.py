@@ -14,9 +14,12 @@ from numerant import limits
 from numerant.errors import Conflict, NotFound, Overloaded, Unavailable
 from numerant.registry.versions import digest
 from numerant.settings import Settings
+from numerant.tasks import TASKS
 from numerant_service.jobs import database
 from numerant_service.jobs.database import Database, order_of, reachable
 from numerant_service.jobs.job import Job, Order, Status, Update
+from numerant_service.jobs.kinds import TRAINING, Kind
+from numerant_training.recipes.schema import Recipe
 
 STATUSES: dict[str, Status] = {
     "ENQUEUED": "queued",
@@ -39,39 +42,39 @@ class JobQueue:
         self._down = False
         self._connecting, self._submitting, self._trying = threading.Lock(), threading.Lock(), threading.Lock()
 
-    def submit(self, order: Order, idempotency_key: str | None) -> Job:
+    def submit(self, order: Order, idempotency_key: str | None, kind: Kind = TRAINING) -> Job:
         job_id = digest(idempotency_key.encode())[:20] if idempotency_key else secrets.token_hex(10)
         with self._database(self._submitting) as db:  # one at a time, or the queue could pass its limit
-            if not _find(db, workflow_ids=[job_id]):
-                if len(_find(db, status="ENQUEUED", load_input=False)) >= limits.QUEUED_JOBS:
+            if not _find(db, kind, workflow_ids=[job_id]):
+                if len(_find(db, kind, status="ENQUEUED", load_input=False)) >= limits.QUEUED_JOBS:
                     raise Overloaded(f"{limits.QUEUED_JOBS} jobs are waiting, which is the limit. Wait, or cancel one.")
                 options: Any = {
-                    "workflow_name": database.WORKFLOW,
-                    "queue_name": database.QUEUE,
+                    "workflow_name": kind.workflow,
+                    "queue_name": kind.queue,
                     "workflow_id": job_id,
                     "app_version": database.APPLICATION_VERSION,
                 }
                 db.client.enqueue(options, order.model_dump(mode="json"))
-            stored = _one(db, job_id)
+            stored = _one(db, kind, job_id)
             if order_of(stored)["request_digest"] != order.request_digest:
                 raise Conflict(f"That Idempotency-Key was used for another request, which became job {job_id}.")
             return _job(db, stored)
 
-    def get(self, job_id: str) -> Job:
+    def get(self, job_id: str, kind: Kind = TRAINING) -> Job:
         with self._database() as db:
-            return _job(db, _one(db, job_id))
+            return _job(db, _one(db, kind, job_id))
 
-    def recent(self, limit: int) -> list[Job]:
+    def recent(self, limit: int, kind: Kind = TRAINING) -> list[Job]:
         with self._database() as db:
-            return [_job(db, each, with_curves=False) for each in _find(db, limit=limit, sort_desc=True)]
+            return [_job(db, each, with_curves=False) for each in _find(db, kind, limit=limit, sort_desc=True)]
 
-    def cancel(self, job_id: str) -> Job:
-        job = self.get(job_id)
+    def cancel(self, job_id: str, kind: Kind = TRAINING) -> Job:
+        job = self.get(job_id, kind)
         if job.status in ("succeeded", "failed") or job.stage == "publishing":
             raise Conflict(f"Job {job_id} has finished training, so there is nothing to cancel.")
         with self._database() as db:
             db.client.cancel_workflow(job_id)
-        return self.get(job_id)
+        return self.get(job_id, kind)
 
     def counts(self) -> dict[str, int]:
         found: dict[str, int] = dict.fromkeys(get_args(Status), 0)
@@ -109,14 +112,14 @@ class JobQueue:
             self._down = down
 
 
-def _find(db: Database, **filters: Any) -> list[WorkflowStatus]:
-    return db.client.list_workflows(name=database.WORKFLOW, **filters)
+def _find(db: Database, kind: Kind, **filters: Any) -> list[WorkflowStatus]:
+    return db.client.list_workflows(name=kind.workflow, **filters)
 
 
-def _one(db: Database, job_id: str) -> WorkflowStatus:
-    if re.fullmatch(r"[0-9a-f]{20}", job_id) and (found := _find(db, workflow_ids=[job_id])):
+def _one(db: Database, kind: Kind, job_id: str) -> WorkflowStatus:
+    if re.fullmatch(r"[0-9a-f]{20}", job_id) and (found := _find(db, kind, workflow_ids=[job_id])):
         return found[0]
-    raise NotFound(f"There is no job {job_id[:80]!r}. GET /train lists them.")
+    raise NotFound(f"There is no job {job_id[:80]!r}. GET {kind.route} lists them.")
 
 
 def _job(db: Database, stored: WorkflowStatus, *, with_curves: bool = True) -> Job:
@@ -127,11 +130,11 @@ def _job(db: Database, stored: WorkflowStatus, *, with_curves: bool = True) -> J
         {**(latest or {}), **(stored.output or {})} | ({} if with_curves else {"curves": None})
     )
     created = datetime.fromtimestamp((stored.created_at or 0) / 1000, UTC)
-    job = Job(**dict(update), id=stored.workflow_id, status=status, created=created, model=model)
+    job = Job(**dict(update), id=stored.workflow_id, kind=stored.name, status=status, created=created, model=model)
     if status == "succeeded":
-        route = "read" if order_of(stored)["recipe"]["loss"] == "ctc" else "predict"
+        route = TASKS[Recipe.model_construct(loss=order_of(stored)["recipe"]["loss"]).task].route
         choice = f"?model={model}&version={job.version}"
-        job.metrics_url, job.predict_url = f"/metrics{choice}", f"/{route}{choice}"
+        job.metrics_url, job.predict_url = f"/metrics{choice}", route + choice
     elif status == "failed":
         error = job.error or (BROKE if stored.status == "ERROR" else GAVE_UP)
         # The first release stored the cause too, with the store's address in it.

@@ -23,6 +23,7 @@ from numerant_service import logs
 from numerant_service.jobs import database, housekeeping, processes
 from numerant_service.jobs.database import Database, reachable
 from numerant_service.jobs.job import Update
+from numerant_service.jobs.kinds import KINDS, TRAINING
 from numerant_service.logs import log
 
 RUNS = 3  # a job that keeps crashing is given up after this many
@@ -97,7 +98,7 @@ def _repeat(task: Callable[[], None], seconds: float, stopping: threading.Event)
     return thread
 
 
-@DBOS.workflow(name=database.WORKFLOW, max_recovery_attempts=RUNS + 1)
+@DBOS.workflow(name=TRAINING.workflow, max_recovery_attempts=RUNS + 1)
 async def _job(order: dict[str, Any]) -> dict[str, Any]:
     return await _train(order)
 
@@ -174,4 +175,5 @@ def _launch(db: Database, identity: str) -> None:
         }
     )
     DBOS.launch()
-    DBOS.register_queue(database.QUEUE, worker_concurrency=1)
+    for kind in KINDS:
+        DBOS.register_queue(kind.queue, worker_concurrency=1)

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
-from numerant.arrays import Ink
 from numerant.errors import Overloaded
-from numerant.registry.model import Model, Scores
+from numerant.registry.model import Model
+from numerant.tasks import Query
 from numerant_service.serving import telemetry
 
 Result = TypeVar("Result")
@@ -98,9 +98,9 @@ class Batcher:
     """Requests that arrive in one turn of the event loop share an inference call. Nothing waits on a timer."""
 
     def __init__(self) -> None:
-        self._waiting: dict[Model, list[tuple[Ink | None, asyncio.Future[Scores]]]] = {}
+        self._waiting: dict[Model, list[tuple[tuple[Any, Query], asyncio.Future[Any]]]] = {}
 
-    def score(self, model: Model, ink: Ink | None) -> asyncio.Future[Scores]:
+    def answer(self, model: Model, prepared: Any, query: Query) -> asyncio.Future[Any]:
         loop = asyncio.get_running_loop()
         batch = self._waiting.get(model)
         if batch is None:
@@ -108,17 +108,17 @@ class Batcher:
             loop.call_soon(self._run, model)
         elif len(batch) >= MOST_WAITING:
             raise Overloaded("Too many predictions are waiting. Try again in a moment.")
-        future: asyncio.Future[Scores] = loop.create_future()
-        batch.append((ink, future))
+        future: asyncio.Future[Any] = loop.create_future()
+        batch.append(((prepared, query), future))
         return future
 
     def _run(self, model: Model) -> None:
-        inks, futures = zip(*self._waiting.pop(model), strict=True)
-        telemetry.BATCH_SIZE.observe(len(inks))
+        asked, futures = zip(*self._waiting.pop(model), strict=True)
+        telemetry.BATCH_SIZE.observe(len(asked))
         try:
-            for future, scores in zip(futures, model.score(inks), strict=True):
+            for future, answer in zip(futures, model.answer(asked), strict=True):
                 if not future.done():
-                    future.set_result(scores)
+                    future.set_result(answer)
         except Exception as error:  # or the requests would wait for ever
             for future in futures:
                 if not future.done():

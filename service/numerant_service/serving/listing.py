@@ -8,17 +8,19 @@ from pydantic import BaseModel, Field
 
 from numerant.errors import CorruptVersion, NotFound
 from numerant.registry.versions import Registry
+from numerant.tasks import TaskName
 
 
 class VersionInfo(BaseModel):
     version: str
     created: datetime
+    task: TaskName
     description: str
     parent: str | None
     dataset: str = Field(description="What `accuracy` was measured on.")
     accuracy: float
-    parameters: int
-    l2: float
+    parameters: int | None
+    l2: float | None
 
 
 class ModelInfo(BaseModel):
@@ -48,10 +50,11 @@ class Listing:
         return VersionInfo(
             version=version,
             created=card.created,
-            description=card.recipe["description"],
+            task=card.task,
+            description=(card.recipe or {}).get("description", ""),
             parent=card.parent,
             dataset=card.evaluation.dataset,
             accuracy=card.evaluation.accuracy,
             parameters=card.parameters,
-            l2=card.recipe["regularization"]["l2"],
+            l2=card.l2,
         )

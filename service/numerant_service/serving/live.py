@@ -32,9 +32,7 @@ class LiveModels:
             return live
         with self._loading:
             if not (model := self._loaded.get((name, version))):
-                model = self._registry.load_for_serving(name, version)
-                self._loaded[name, version] = model
-                _return_freed_memory()
+                model = self._loaded[name, version] = _settled(self._registry.load_for_serving(name, version))
                 for choice in [each for each in self._loaded.copy() if each not in self._defaults][:-MOST_ON_DEMAND]:
                     self._loaded.pop(choice, None)
             return model
@@ -86,8 +84,15 @@ class LiveModels:
             return
         if live != self.serving().get(name):
             with self._loading:  # the pointer is read again inside, so a slow load cannot undo a later change
-                self._loaded[choice] = self._registry.load(name)
-                _return_freed_memory()
+                self._loaded[choice] = _settled(self._registry.load(name))
+
+
+def _settled(model: Model) -> Model:
+    """Timed here, so that the event loop never has to."""
+    with suppress(Exception):  # a model that cannot run says so to whoever asks it
+        _ = model.seconds_per_image
+    _return_freed_memory()
+    return model
 
 
 def _return_freed_memory() -> None:

@@ -3,34 +3,31 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
-from numerant.preprocessing import Preprocessing, normalise
-
-NOT_A_DIGIT = 10  # the label of letters, scribbles and noise
+from numerant.tasks import Task
 
 
 @dataclass(frozen=True)
 class Samples:
     images: Ink  # (N, height, width)
-    labels: Array  # (N,) digits, or (N, symbols) for whole numbers
+    labels: Array  # (N,) texts; "?" is what is not to be read, such as a letter or a scribble
     kinds: Array  # (N,) where each came from, such as "mnist" or "scenes"
 
     @classmethod
-    def of(cls, images: Ink, labels: Array, kind: str) -> Self:
-        return cls(images, np.asarray(labels, np.int32), np.full(len(labels), kind))
+    def of(cls, images: Ink, labels: Iterable[object], kind: str) -> Self:
+        texts = as_texts(labels)
+        return cls(images, texts, np.full(len(texts), kind))
 
     @classmethod
-    def normalised(
-        cls, pictures: Iterable[Picture], labels: Array, kind: str, preprocessing: Preprocessing, side: int
-    ) -> Self:
+    def seen_by(cls, task: Task[Any, Any], pictures: Iterable[Picture], labels: Array, kind: str = "") -> Self:
         """A blank picture stays, as an empty image, so that rows keep their places."""
-        images = np.zeros((len(labels), side, side), np.uint8)
+        images = np.zeros((len(labels), *task.shape), np.uint8)
         for row, picture in enumerate(pictures):
-            if (ink := normalise(picture, preprocessing, side)) is not None:
+            if (ink := task.as_sample(picture)) is not None:
                 images[row] = ink
         return cls.of(images, labels, kind)
 
@@ -62,12 +59,25 @@ class Samples:
 
 
 @dataclass(frozen=True)
+class Lineage:
+    """Hashes of the images that a version and its ancestors trained on, and of those that they were scored on."""
+
+    trained: Array
+    reserved: Array
+
+    def unseen(self, samples: Samples) -> Array:
+        return ~np.isin(samples.hashes(), self.trained)
+
+    def held_out(self, samples: Samples) -> Array:
+        return np.isin(samples.hashes(), self.reserved)
+
+
+@dataclass(frozen=True)
 class Dataset:
     train: Samples
     validation: Samples
     test: Samples
     test_name: str
-    preprocessing: Preprocessing
     credits: list[str] = field(default_factory=list)
     synthetic: tuple[str, ...] = ()  # kinds that nobody can upload again, so need no hashes
     shareable: tuple[str, ...] | None = None  # kinds that a version may carry samples of; by default all
@@ -90,8 +100,12 @@ class Dataset:
         return fingerprint(self.train.images, self.train.labels, self.validation.images, self.validation.labels)
 
 
+def as_texts(labels: Iterable[object]) -> Array:
+    return np.array([str(label) for label in (labels.tolist() if isinstance(labels, np.ndarray) else labels)], str)
+
+
 def fingerprint(*arrays: Array) -> str:
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
+        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()

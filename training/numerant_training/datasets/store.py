@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -16,26 +16,28 @@ from numerant.errors import Conflict, InvalidDataset, NotFound
 from numerant.inputs.images import to_bytes
 from numerant.preprocessing.levels import shrink
 from numerant.registry.storage import Storage, checked_name, pack, unpack
-from numerant_training.datasets.samples import fingerprint
+from numerant.tasks import Task, TaskName
+from numerant.tasks.digit import DIGITS
+from numerant_training.datasets.samples import as_texts, fingerprint
+from numerant_training.recipes.planning import Outline
 
-FORMAT = 1
+FORMAT = 2  # format 1 had digits for labels, where this has texts
 FEEDBACK = "feedback"
 STORED_PIXELS = 320 * 320  # a larger picture is halved until it fits; framing works at less than this
 
-# The built-in data sets: the shape of an image, and about how many there are to train on.
 BUILT_IN = {
-    "digits": ((8, 8), 1797),
-    "optdigits": ((8, 8), 3823),
-    "mnist": ((28, 28), 55_000),
-    "handwriting": ((28, 28), 65_000),
-    "numbers": ((32, 144), 0),
+    "digits": Outline("digit", 8, 1797, built_in=True),
+    "optdigits": Outline("digit", 8, 3823, built_in=True),
+    "mnist": Outline("digit", 28, 55_000, "scale-only", built_in=True),
+    "handwriting": Outline("digit", 28, 65_000, built_in=True),
+    "numbers": Outline("number", 0, 0, built_in=True),
 }
 
 
 @dataclass(frozen=True)
 class Pictures:
     pictures: Sequence[Picture]  # uint8, of any sizes
-    labels: Array
+    labels: Array  # texts; an empty one is a blank field
     names: Array  # the file or row that each came from
     groups: Array  # the writer, or "" where unknown
 
@@ -47,7 +49,20 @@ class Pictures:
         shapes = arrays["shapes"]
         flat = np.split(arrays["pixels"], shapes.prod(axis=1).cumsum()[:-1])
         pictures = [pixels.reshape(shape) for pixels, shape in zip(flat, shapes.tolist(), strict=True)]
-        return cls(pictures, arrays["labels"], arrays["names"], arrays["groups"])
+        return cls(pictures, as_texts(arrays["labels"]), arrays["names"], arrays["groups"])
+
+    @property
+    def task(self) -> TaskName:
+        return "digit" if np.isin(self.labels, list(DIGITS)).all() else "number"
+
+    @property
+    def side(self) -> int:
+        return 8 if all(picture.shape == (8, 8) for picture in self.pictures) else 28
+
+    def readable_by(self, task: Task[Any, Any], name: str) -> Self:
+        if task.name == "digit" != self.task:
+            raise InvalidDataset(f"{name!r} holds whole numbers, which a model of single digits cannot read.")
+        return self
 
     def __getitem__(self, rows: list[int]) -> Self:
         return type(self)([self.pictures[row] for row in rows], self.labels[rows], self.names[rows], self.groups[rows])
@@ -74,8 +89,8 @@ class Pictures:
 
 class Doubt(BaseModel):
     sample: str
-    label: int
-    predicted: int
+    label: int | str
+    predicted: int | str
     confidence: float
 
 
@@ -88,13 +103,14 @@ class DatasetInfo(BaseModel):
     format: int = FORMAT
     name: str
     created: datetime
+    task: TaskName = Field(default="digit", description="`digit` if every label is one digit, or else `number`.")
     samples: int
     side: int = Field(description="8 if every image is 8x8, or else 28.")
-    counts: list[int] = Field(description="Samples of each digit, from 0 to 9.")
+    counts: list[int] = Field(description="How often each digit, from 0 to 9, occurs in the labels.")
     groups: int = Field(description="Distinct writers.")
     duplicates: int = Field(description="Samples that repeat an earlier one.")
     blanks: int = Field(description="Samples with no ink, which training leaves out.")
-    doubted: int = Field(description="Samples that the live model is very sure are another digit.")
+    doubted: int = Field(description="Samples that the live model is very sure are something else.")
     doubts: list[Doubt] = Field(description="The surest hundred of those.")
     unlisted: int = Field(default=0, description="Image files left out because labels.csv does not list them.")
     left_out: list[LeftOut] = Field(default=[], description="The first hundred things left out of the upload, and why.")
@@ -144,15 +160,14 @@ class DatasetStore:
             raise NotFound(f"The data set {name!r} has just been deleted.")
         return Pictures.unpack(data)
 
-    def measure(self, name: str) -> tuple[tuple[int, int], int]:
-        """The shape that a network would take this data set in, and its size."""
+    def outline(self, name: str) -> Outline:
         if name in BUILT_IN:
             return BUILT_IN[name]
         if name == FEEDBACK:
-            pictures = self._read_feedback().pictures
-            return (side_for(pictures),) * 2, len(pictures)
+            stored = self._read_feedback()
+            return Outline(stored.task, stored.side, len(stored.labels))
         info = self.info(name)
-        return (info.side, info.side), info.samples
+        return Outline(info.task, info.side, info.samples)
 
     def delete(self, name: str) -> None:
         if name == FEEDBACK:
@@ -176,7 +191,7 @@ class DatasetStore:
         for key in self._correction_keys(identity):  # oldest first, so that a crash cannot revive an earlier label
             self._storage.delete(key)
 
-    def add_feedback(self, picture: Picture, label: int) -> str:
+    def add_feedback(self, picture: Picture, label: str) -> str:
         stored = for_storage(picture)
         identity = fingerprint(np.array(stored.shape), stored)[:20]
         one = Pictures([stored], np.array([label]), np.array([identity]), np.array([""]))
@@ -206,10 +221,6 @@ class DatasetStore:
 
 def for_storage(picture: Picture) -> Picture:
     return np.ascontiguousarray(shrink(to_bytes(picture), STORED_PIXELS)[0])
-
-
-def side_for(pictures: Sequence[Picture]) -> int:
-    return 8 if all(picture.shape == (8, 8) for picture in pictures) else 28
 
 
 def _info_key(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Trees of arrays as files: a run's checkpoint, and a version's weights."""
+"""A run's checkpoint."""
 
 import time
 from contextlib import suppress
@@ -14,11 +14,11 @@ Tree = TypeVar("Tree")
 SECONDS_BETWEEN_SAVES = 5
 
 
-def pack_tree(tree: Any) -> bytes:
+def _pack_tree(tree: Any) -> bytes:
     return pack({str(index): np.asarray(leaf) for index, leaf in enumerate(jax.tree.leaves(tree))})
 
 
-def unpack_tree(data: bytes, like: Tree) -> Tree:
+def _unpack_tree(data: bytes, like: Tree) -> Tree:
     leaves = unpack(data)
     tree: Tree = jax.tree.unflatten(jax.tree.structure(like), [leaves[str(i)] for i in range(len(leaves))])
     return tree
@@ -35,9 +35,9 @@ class Checkpoint:
 
     def save(self, tree: Any) -> None:
         with suppress(StorageOutage):  # training needs no storage, and the next save makes up for this one
-            self._storage.write(self._key, pack_tree(tree))
+            self._storage.write(self._key, _pack_tree(tree))
         self._saved_at = time.monotonic()
 
     def load(self, like: Tree) -> Tree | None:
         data = self._storage.read(self._key)
-        return None if data is None else unpack_tree(data, like)
+        return None if data is None else _unpack_tree(data, like)

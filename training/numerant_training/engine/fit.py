@@ -3,26 +3,27 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from numerant.arrays import Array, Ink
 from numerant.errors import TrainingFailed
-from numerant.numbers import best_path, spell
 from numerant.registry.card import Curves
 from numerant_training.datasets.samples import Samples
+from numerant_training.engine import classic
 from numerant_training.engine.checkpoint import Checkpoint
-from numerant_training.engine.classic.swarm import Swarm
-from numerant_training.engine.network import Network, Weights
+from numerant_training.engine.network import Network
 from numerant_training.engine.objective import Objective
 from numerant_training.engine.optimisers import Descent, LineSearch, State
+from numerant_training.engine.steps import Weights
 from numerant_training.progress import Epoch, curves_of
 
 WATCHED_SAMPLES = 2000  # of the training set, measured after each epoch
 TYPICAL_SAMPLES = 500
 CURVE_POINTS = 400
 BLOWN_UP = 100  # times the loss of the untrained network
-OPTIMISERS: dict[str, type[Descent | LineSearch | Swarm]] = {"cg": LineSearch, "lbfgs": LineSearch, "swarm": Swarm}
+OPTIMISERS: dict[str, Any] = {"cg": LineSearch, "lbfgs": LineSearch, **classic.OPTIMISERS}  # any other kind descends
 
 
 @dataclass(frozen=True)
@@ -51,20 +52,18 @@ def fit(
 ) -> Fitted:
     began = time.monotonic()
     recipe, objective = network.recipe, Objective(network, len(train))
-    patience = recipe.regularization.patience
-    svm = None if start else recipe.svm  # a fine-tune adapts the features to its parent's machine
-    epochs = 0 if svm and svm.features == "random" else recipe.epochs
+    patience, epochs = recipe.regularization.patience, recipe.gradient_epochs
     optimiser = OPTIMISERS.get(recipe.optimizer.kind, Descent)(objective, train)
     watched = Samples.join(train.spread(WATCHED_SAMPLES), validation)
     held_out = np.arange(len(watched)) >= len(watched) - len(validation)
 
     def measure(weights: Weights, epoch: int) -> Epoch:
-        logits, losses = objective.measure(weights, watched.images, watched.labels)
-        right = is_right(logits, watched.labels)
+        logits, losses = objective.measure(weights, watched)
+        right = network.head.is_right(logits, watched.labels)
         means = (float(values[part].mean()) for values in (losses, right) for part in (~held_out, held_out))
         return Epoch._make([epoch, *means, time.monotonic() - began])
 
-    state = optimiser.start(start or network.with_projection(network.initial_weights(), train))
+    state = optimiser.start(start or network.solved("before", network.initial_weights(), train))
     kept_weights, kept_epoch = state.weights, 0
     if checkpoint and (saved := checkpoint.load(like=(state, kept_weights, 0, 0))):
         state, kept_weights, kept_epoch = saved[0], saved[1], int(saved[2])
@@ -92,19 +91,13 @@ def fit(
     on_epoch(history[-1])
     if unfinished():
         optimiser.run(state, range(history[-1].epoch, epochs), end_epoch)
-    if svm:
-        kept_weights = network.with_svm(kept_weights, train, svm)
+    if not start and (solved := network.solved("after", kept_weights, train)) is not kept_weights:
+        kept_weights = solved
         history[kept_epoch] = measure(kept_weights, kept_epoch)
-    logits, _ = objective.measure(kept_weights, watched.images, watched.labels)
+    logits, _ = objective.measure(kept_weights, watched)
     return Fitted(
         network, kept_weights, history, history[kept_epoch], logits[held_out], train.spread(TYPICAL_SAMPLES).images
     )
-
-
-def is_right(logits: Array, labels: Array) -> Array:
-    if labels.ndim == 1:
-        return np.asarray(logits.argmax(axis=-1) == labels)
-    return np.array([spell(best_path(line)) == spell(label) for line, label in zip(logits, labels, strict=True)])
 
 
 def _refuse_divergence(now: Epoch, untrained: Epoch) -> None:

@@ -5,7 +5,6 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
-from numerant.numbers import BLANK
 from numerant_training.engine.regularisers import smoothed_targets
 from numerant_training.recipes.schema import Loss
 
@@ -23,9 +22,10 @@ def cross_entropy(logits: Array, targets: Array) -> Array:
 
 
 def ctc(logits: Array, labels: Array, smoothing: float) -> Array:
-    """Logits (N, columns, classes); labels (N, symbols), padded with BLANK."""
-    padding = (labels == BLANK).astype(jnp.float32)
-    loss: Array = optax.ctc_loss(logits, jnp.zeros(logits.shape[:2]), labels, padding, blank_id=BLANK)
+    """Logits (N, columns, classes); labels (N, symbols), padded with the last class, which is the blank."""
+    blank = logits.shape[-1] - 1
+    padding = (labels == blank).astype(jnp.float32)
+    loss: Array = optax.ctc_loss(logits, jnp.zeros(logits.shape[:2]), labels, padding, blank_id=blank)
     return (1 - smoothing) * loss - smoothing * jax.nn.log_softmax(logits).mean(axis=(1, 2))
 
 

@@ -1,17 +1,19 @@
 """What training minimises, and how a set of weights is measured."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import jax
 import numpy as np
 from jax import Array
 
 from numerant import arrays
+from numerant_training.datasets.samples import Samples
 from numerant_training.engine.distortions import distort
 from numerant_training.engine.losses import sample_losses
-from numerant_training.engine.network import Network, Weights
 from numerant_training.engine.regularisers import l1_penalty, l2_penalty
-from numerant_training.engine.steps import Mode, Values
+from numerant_training.engine.steps import Mode, Values, Weights
+from numerant_training.heads import Head
+from numerant_training.recipes.schema import Recipe
 
 MEASURED_TOGETHER = 200_000  # pixels; larger batches fall out of the processor's cache
 
@@ -23,8 +25,20 @@ class Seen(NamedTuple):
     losses: Array  # each sample's, with no smoothing or penalty
 
 
+class Differentiable(Protocol):
+    """What the objective and the optimisers need of a network."""
+
+    recipe: Recipe
+    head: Head
+
+    @property
+    def convolves(self) -> bool: ...
+
+    def apply(self, weights: Weights, pixels: Array, mode: Mode) -> tuple[Array, list[Values]]: ...
+
+
 class Objective:
-    def __init__(self, network: Network, samples: int) -> None:
+    def __init__(self, network: Differentiable, samples: int) -> None:
         self.network, self.samples = network, samples
         self._measure = jax.jit(self._logits_and_losses)
 
@@ -47,9 +61,12 @@ class Objective:
             loss += l1_penalty(learned, amounts.l1, self.samples)
         return loss, Seen(fixed, sample_losses(recipe.loss, logits, labels))
 
-    def measure(self, weights: Weights, images: arrays.Ink, labels: arrays.Array) -> tuple[arrays.Array, arrays.Array]:
+    def targets(self, samples: Samples) -> arrays.Array:
+        return self.network.head.targets(samples.labels)
+
+    def measure(self, weights: Weights, samples: Samples) -> tuple[arrays.Array, arrays.Array]:
         """Each sample's logits and plain loss, as at inference."""
-        count = len(images)
+        images, labels, count = samples.images, self.targets(samples), len(samples)
         batches = -(-images.size // MEASURED_TOGETHER)
         # Equal batches compile once; the last is filled up from the start.
         order = np.arange(batches * -(-count // batches)).reshape(batches, -1) % count

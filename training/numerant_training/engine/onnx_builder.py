@@ -13,7 +13,7 @@ OPSET = 18
 IR_VERSION = 9
 
 
-class Graph:
+class OnnxBuilder:
     def __init__(self, numbers: Iterator[int] | None = None) -> None:
         self._numbers = numbers or count()
         self._nodes: list[onnx.NodeProto] = []
@@ -33,9 +33,9 @@ class Graph:
         self._constants += other.initializer
         return str(other.output[0].name)
 
-    def branch(self) -> "Graph":
+    def branch(self) -> "OnnxBuilder":
         """A graph for one arm of an If, which may use this one's values."""
-        return Graph(self._numbers)
+        return OnnxBuilder(self._numbers)
 
     def as_branch(self, result: str) -> onnx.GraphProto:
         return helper.make_graph(self._nodes, result, [], [_tensor(result, None)], self._constants)

@@ -11,13 +11,13 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 
 from numerant_training.datasets.samples import Samples
-from numerant_training.engine.network import Weights
 from numerant_training.engine.objective import Objective
-from numerant_training.engine.steps import Values
+from numerant_training.engine.steps import Values, Weights
 from numerant_training.recipes.schema import Optimizer
 
 WARM_UP = 0.15  # the share of a one-cycle schedule in which the rate climbs
 HARD_SHARE = 0.25
+WIDTH_STEP = 32
 MEMORY = 0.7  # the share of a sample's difficulty that outlasts a showing: one distortion says little
 
 
@@ -38,6 +38,7 @@ class Descent:
         size = self._recipe.optimizer.batch_size
         self._batch_size = len(train) if size == "full" else min(size, len(train))
         self._batches = -(-len(train) // self._batch_size)
+        self._widths = used_widths(train.images, objective.network.head.any_width)
         self._rule = update_rule(self._recipe.optimizer, self._batches * self._recipe.epochs)
 
     def start(self, weights: Weights) -> State:
@@ -45,14 +46,16 @@ class Descent:
         return State(weights, jax.jit(self._rule.init)(weights.learned), difficulty)
 
     def run(self, state: State, epochs: range, end_epoch: EndEpoch) -> None:
-        data = jax.device_put((self._train.images, self._train.labels))
+        images, targets = self._train.images, self._objective.targets(self._train)
+        convolves = self._objective.network.convolves
+        data = None if convolves else jax.device_put((images, targets))
         step, whole_epoch = jax.jit(self._step), jax.jit(self._whole_epoch)
         for epoch in epochs:
             batches, numbers = self._order(epoch, state.difficulty), epoch * self._batches + np.arange(self._batches)
             # Inside a compiled loop, XLA's CPU convolutions run about thirty times slower.
-            if self._objective.network.convolves:
+            if convolves:
                 for rows, number in zip(batches, numbers, strict=True):
-                    state = step(data, state, rows, number)
+                    state = step((images[rows, :, : self._widths[rows].max()], targets[rows]), state, rows, number)
             else:
                 state = whole_epoch(data, state, batches, numbers)
             if not end_epoch(state):
@@ -64,18 +67,22 @@ class Descent:
             order = focused(np.asarray(difficulty), self._recipe.optimizer.focus, rng)
         if self._recipe.optimizer.shuffle and self._batches > 1:
             rng.shuffle(order)
+            if np.ptp(self._widths):  # strips of like width go together, so that no time is spent on padding
+                order = np.resize(order, self._batches * self._batch_size)
+                return rng.permutation(order[self._widths[order].argsort(kind="stable")].reshape(self._batches, -1))
         return np.resize(order, (self._batches, self._batch_size))  # the last batch wraps round
 
     def _whole_epoch(self, data: tuple[Array, Array], state: State, batches: Array, numbers: Array) -> State:
         def advance(state: State, batch: tuple[Array, Array]) -> tuple[State, None]:
-            return self._step(data, state, *batch), None
+            rows, number = batch
+            return self._step((data[0][rows], data[1][rows]), state, rows, number), None
 
         return jax.lax.scan(advance, state, (batches, numbers))[0]
 
-    def _step(self, data: tuple[Array, Array], state: State, rows: Array, number: Array) -> State:
-        (images, labels), (learned, fixed) = data, state.weights
+    def _step(self, batch: tuple[Array, Array], state: State, rows: Array, number: Array) -> State:
+        learned, fixed = state.weights
         key = jax.random.fold_in(jax.random.key(self._recipe.seed), number)
-        gradient, seen = jax.grad(self._objective, has_aux=True)(learned, fixed, images[rows], labels[rows], key)
+        gradient, seen = jax.grad(self._objective, has_aux=True)(learned, fixed, *batch, key)
         change, moments = self._rule.update(gradient, state.moments, learned)
         if (difficulty := state.difficulty) is not None:
             difficulty = difficulty.at[rows].set(MEMORY * difficulty[rows] + (1 - MEMORY) * seen.losses)
@@ -95,7 +102,7 @@ class LineSearch:
         from scipy import optimize
 
         start, unflatten = ravel_pytree(state.weights.learned)
-        images, labels = jnp.asarray(self._train.images, jnp.float32), jnp.asarray(self._train.labels)
+        images, labels = jnp.asarray(self._train.images, jnp.float32), jnp.asarray(self._objective.targets(self._train))
         blank = observed = state.weights.fixed
 
         def loss(flat: Array, images: Array, labels: Array) -> Any:
@@ -115,6 +122,15 @@ class LineSearch:
         method = {"cg": "CG", "lbfgs": "L-BFGS-B"}[self._objective.network.recipe.optimizer.kind]
         options = {"maxiter": len(epochs), "gtol": 0}
         optimize.minimize(evaluate, np.float64(start), jac=True, method=method, callback=report, options=options)
+
+
+def used_widths(images: np.ndarray, any_width: bool) -> np.ndarray:
+    """How many columns of each image a step must see. Each width is compiled apart, so there are few."""
+    count, _, width = images.shape
+    if not any_width:
+        return np.full(count, width)
+    inked = width - (images.max(axis=1) > 0)[:, ::-1].argmax(axis=1)
+    return np.asarray(np.clip(-(-(inked + 2) // WIDTH_STEP) * WIDTH_STEP, 2 * WIDTH_STEP, width))
 
 
 def focused(difficulty: np.ndarray, focus: float, rng: np.random.Generator) -> np.ndarray:

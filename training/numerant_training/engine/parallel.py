@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import jax
 from joblib import Parallel, cpu_count, delayed
 
-from numerant.home import private_entry
+from numerant.registry.home import private_entry
 
 Result = TypeVar("Result")
 Report = Callable[[Any], None]

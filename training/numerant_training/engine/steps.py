@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from numerant_training.engine.onnx_builder import Graph
+from numerant import arrays
+from numerant_training.engine.onnx_builder import OnnxBuilder
 from numerant_training.engine.regularisers import dropout
 from numerant_training.recipes import layers as specs
 from numerant_training.recipes.layers import Shape, pair
@@ -19,6 +20,16 @@ Values = dict[str, Any]  # a step's arrays, by name. Only those named "weights" 
 Initialiser = Callable[[Shape, int], Values]  # (shape of the weights, number of outputs) -> starting values
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"relu": jax.nn.relu, "sigmoid": jax.nn.sigmoid, "tanh": jnp.tanh}
+
+
+Stage = Literal["before", "after"]  # the gradient steps
+
+
+class Weights(NamedTuple):
+    """One entry of each list for each step."""
+
+    learned: list[Values]
+    fixed: list[Values]
 
 
 @dataclass(frozen=True)
@@ -43,7 +54,17 @@ class Step:
     def apply(self, values: Values, x: Array, mode: Mode) -> Array:
         raise NotImplementedError
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
+        raise NotImplementedError
+
+
+class Solved(Step):
+    """A step that works out its fixed values in one go, from what the steps before it give."""
+
+    stage: ClassVar[Stage]
+    most_samples: ClassVar[int]
+
+    def solve(self, inputs: arrays.Array, targets: arrays.Array) -> Values:
         raise NotImplementedError
 
 
@@ -58,7 +79,7 @@ class Linear(Step):
     def apply(self, values: Values, x: Array, mode: Mode) -> Array:
         return jnp.dot(x.reshape(len(x), -1), values["weights"]) + jnp.asarray(values.get("bias", 0))
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         weights = values["weights"]
         if len(self.shape) == 3:
             weights = weights.reshape(*self.shape, -1).transpose(2, 0, 1, 3).reshape(weights.shape)
@@ -75,23 +96,37 @@ class Convolution(Step):
         return initialise((*pair(self.spec.size), self.shape[-1], self.spec.channels), self.spec.channels)
 
     def apply(self, values: Values, x: Array, mode: Mode) -> Array:
-        (tall, wide), stride = pair(self.spec.size), pair(self.spec.stride)
+        (tall, wide), stride, apart = pair(self.spec.size), pair(self.spec.stride), self.spec.dilation
         padding = [(margin, margin) for margin in self.spec.margins]
         # On a CPU, XLA's gradients of thin windows are slower than those of a product with the unfolded image.
-        if (self.shape[-1] == 1 and tall * wide <= 49) or (wide == 1 and tall <= 4):
+        if (self.shape[-1] == 1 and tall * wide <= 49) or (wide == 1 and tall <= 5) or (tall == 1 and apart > 1):
             x = jnp.pad(x, [(0, 0), *padding, (0, 0)])
-            rows, columns = x.shape[1] - tall + 1, x.shape[2] - wide + 1
-            taps = [x[:, i : i + rows : stride[0], j : j + columns : stride[1]] for i, j in np.ndindex(tall, wide)]
+            rows, columns = x.shape[1] - tall + 1, x.shape[2] - self.spec.span[1] + 1
+            corners = ((i, j * apart) for i, j in np.ndindex(tall, wide))
+            taps = [x[:, i : i + rows : stride[0], j : j + columns : stride[1]] for i, j in corners]
             unfolded = jnp.concatenate(taps, axis=-1)
             x = unfolded.reshape(-1, unfolded.shape[-1]) @ values["weights"].reshape(-1, self.spec.channels)
             x = x.reshape(*unfolded.shape[:-1], -1)
         else:
-            x = lax.conv_general_dilated(x, values["weights"], stride, padding, None, None, ("NHWC", "HWIO", "NHWC"))
+            axes = ("NHWC", "HWIO", "NHWC")
+            x = lax.conv_general_dilated(x, values["weights"], stride, padding, None, (1, apart), axes)
         return x + jnp.asarray(values.get("bias", 0))
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         weights, bias = (values["weights"].transpose(3, 2, 0, 1), values.get("bias", np.zeros(self.spec.channels)))
-        return graph.add("Conv", x, weights, bias, strides=pair(self.spec.stride), pads=self.spec.margins * 2)
+        window = {
+            "strides": pair(self.spec.stride),
+            "pads": self.spec.margins * 2,
+            "dilations": (1, self.spec.dilation),
+        }
+        return graph.add("Conv", x, weights, bias, **window)
+
+
+@dataclass(frozen=True)
+class Shortcut(Step):
+    """Adds what the step `back` places before it was given. The network does that, since it has both."""
+
+    back: int
 
 
 @dataclass(frozen=True)
@@ -115,7 +150,7 @@ class Recurrence(Step):
         rows = x.reshape(*x.shape[:2], -1).swapaxes(0, 1) @ from_row + values.get("bias", 0)
         return lax.scan(advance, jnp.zeros((len(x), self.units)), rows)[0]
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         from_row, from_state = np.split(values["weights"].T[None], [-self.units], axis=2)
         biases = np.zeros((1, 6 * self.units))  # ONNX has a second set, for the state
         biases[0, : 3 * self.units] = values.get("bias", 0)
@@ -135,9 +170,32 @@ class Pooling(Step):
         blocks = x[:, : height * size, : width * size].reshape(len(x), height, size, width, size, -1)
         return blocks.max(axis=(2, 4)) if self.spec.mode == "max" else blocks.mean(axis=(2, 4))
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         operator = "MaxPool" if self.spec.mode == "max" else "AveragePool"
         return graph.add(operator, x, kernel_shape=pair(self.spec.size), strides=pair(self.spec.size))
+
+
+@dataclass(frozen=True)
+class Upsampling(Step):
+    shape: Shape
+    size: int
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        return x.reshape(*x.shape[:2], -1, self.shape[-1] // self.size)
+
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
+        x = graph.add("Reshape", graph.add("Transpose", x, perm=[0, 2, 3, 1]), [0, 0, -1, self.shape[-1] // self.size])
+        return graph.add("Transpose", x, perm=[0, 3, 1, 2])
+
+
+class Columns(Step):
+    """An image one pixel tall, as (N, columns, classes)."""
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        return x[:, 0]
+
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
+        return graph.add("Transpose", graph.add("Squeeze", x, [2]), perm=[0, 2, 1])
 
 
 @dataclass(frozen=True)
@@ -164,7 +222,7 @@ class Normalisation(Step):
         gain = values["scale"] * lax.rsqrt(moments["variance"] + self.epsilon)
         return jnp.asarray((x - moments["mean"]) * gain + values["shift"])
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         arrays = (values[name] for name in ("scale", "shift", "mean", "variance"))
         return graph.add("BatchNormalization", x, *arrays, epsilon=self.epsilon)
 
@@ -176,7 +234,7 @@ class Activation(Step):
     def apply(self, values: Values, x: Array, mode: Mode) -> Array:
         return ACTIVATIONS[self.name](x)
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         return graph.add(self.name.capitalize(), x)
 
 
@@ -187,7 +245,7 @@ class Dropout(Step):
     def apply(self, values: Values, x: Array, mode: Mode) -> Array:
         return x if mode.key is None or not self.share else dropout(x, 1 - self.share, mode.key)
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         return x
 
 

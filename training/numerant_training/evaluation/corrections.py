@@ -1,19 +1,16 @@
 """Figures on corrections. They are asked for often and grow one at a time, so a version reads each only once."""
 
-import hashlib
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from numerant.arrays import Array
-from numerant.batches import ModelFor
 from numerant.registry.model import Model
 from numerant.registry.versions import Registry
-from numerant_training.datasets.store import FEEDBACK, DatasetInfo, DatasetStore, Doubt, Pictures, side_for
-from numerant_training.datasets.uploads.intake import LISTED_DOUBTS, STRONG_DOUBT
+from numerant_training.datasets.store import FEEDBACK, DatasetInfo, DatasetStore, Pictures
+from numerant_training.evaluation import summary
 from numerant_training.evaluation.metrics import Outcomes, evaluate
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.evaluation.scoring import Score, as_seen_by, nothing_left
 
 REMEMBERED_VERSIONS = 8
@@ -36,51 +33,30 @@ class CorrectionScores:
         self._seen: dict[tuple[str, str], dict[str, Seen]] = {}
 
     def score(self, model: Model) -> Score:
-        stored = self._store.read(FEEDBACK)
+        stored = self._store.read(FEEDBACK).readable_by(model.task, FEEDBACK)
         seen = self._see(model, stored)
         unseen = [row for row, each in enumerate(seen) if each.unseen]
         if not unseen:
             raise nothing_left([model], FEEDBACK)
-        outcomes = _outcomes([seen[row] for row in unseen], stored.labels[unseen])
+        outcomes = _outcomes(model, [seen[row] for row in unseen], stored.labels[unseen])
         return Score(**dict(evaluate(outcomes, FEEDBACK)), left_out=len(seen) - len(unseen))
 
-    def describe(self, model_for: ModelFor) -> DatasetInfo:
+    def describe(self, model_for: summary.DefaultModel) -> DatasetInfo:
         stored = self._store.read(FEEDBACK)
-        side = side_for(stored.pictures)
-        seen = self._see(model_for((side, side)), stored)
-        inked, outcomes = [each.digest for each in seen if each.answer], _outcomes(seen, stored.labels)
-        doubted = np.flatnonzero(~outcomes.right & (outcomes.confidence >= STRONG_DOUBT))
-        surest = doubted[np.argsort(-outcomes.confidence[doubted], kind="stable")[:LISTED_DOUBTS]]
-        return DatasetInfo(
-            name=FEEDBACK,
-            created=datetime.now(UTC),
-            samples=len(seen),
-            side=side,
-            counts=np.bincount(stored.labels, minlength=10).tolist(),
-            groups=0,
-            duplicates=len(inked) - len(set(inked)),
-            blanks=len(seen) - len(inked),
-            doubted=len(doubted),
-            doubts=[
-                Doubt(
-                    sample=stored.names[row],
-                    label=stored.labels[row],
-                    predicted=int(seen[row].answer),
-                    confidence=seen[row].confidence,
-                )
-                for row in surest
-            ],
-        )
+        seen = self._see(model := summary.reader_of(stored, model_for), stored)
+        outcomes = _outcomes(model, seen, stored.labels)
+        return summary.summarise(FEEDBACK, stored, outcomes, [each.digest for each in seen])
 
     def _see(self, model: Model, stored: Pictures) -> list[Seen]:
         names = stored.names.tolist()  # a correction is named for its pixels
         known = self._seen.pop((model.name, model.version), {})
         if fresh := [row for row, name in enumerate(names) if name not in known]:
             samples = as_seen_by(model, stored[fresh])
-            outcomes = Outcomes.of(model.run, samples)
-            unseen = Keepsakes.load(self._registry, model.card).unseen(samples)
-            digests = [hashlib.blake2b(image.tobytes(), digest_size=16).digest() for image in samples.images]
-            found = map(Seen, outcomes.answers.tolist(), outcomes.confidence.tolist(), unseen.tolist(), digests)
+            outcomes = Outcomes.of(model.task, model.run, samples)
+            unseen = ReferenceSamples.load(self._registry, model.card).lineage.unseen(samples)
+            found = map(
+                Seen, outcomes.answers.tolist(), outcomes.confidence.tolist(), unseen.tolist(), summary.digests(samples)
+            )
             known.update(zip((names[row] for row in fresh), found, strict=True))
         self._seen[model.name, model.version] = {name: known[name] for name in names}
         for oldest in list(self._seen)[:-REMEMBERED_VERSIONS]:
@@ -88,6 +64,6 @@ class CorrectionScores:
         return [known[name] for name in names]
 
 
-def _outcomes(seen: list[Seen], labels: Array) -> Outcomes:
+def _outcomes(model: Model, seen: list[Seen], labels: Array) -> Outcomes:
     answers, confidence = np.array([each.answer for each in seen]), np.array([each.confidence for each in seen])
-    return Outcomes(labels.astype("U2"), answers, confidence)
+    return Outcomes(labels, answers, confidence, model.task.agrees)

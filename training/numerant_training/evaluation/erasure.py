@@ -3,20 +3,21 @@
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from typing import get_args
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from numerant.arrays import Array
 from numerant.errors import CorruptVersion, InvalidInput, NotFound
-from numerant.preprocessing import Preprocessing
+from numerant.preprocessing import LINE_FRAMINGS
 from numerant.registry.card import Card
 from numerant.registry.storage import checked_name
 from numerant.registry.versions import Registry
+from numerant.tasks import DigitTask, NumberTask, Task
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import BUILT_IN, FEEDBACK, DatasetStore
-from numerant_training.evaluation import reference_samples
+from numerant_training.evaluation.reference_samples import remove
 
 RECORDS = "erasures"
 
@@ -54,12 +55,9 @@ def erase_correction(registry: Registry, identity: str) -> Erased:
     """Delete one correction, and every version's copy of its image. After a crash, call it again."""
     store = DatasetStore(registry.storage)
     one = store.correction(identity)
-    views = [
-        Samples.normalised(one.pictures, one.labels, FEEDBACK, preprocessing, side)
-        for preprocessing in get_args(Preprocessing)
-        for side in (8, 28)
-        if preprocessing == "scale-only" or (side == 28 and preprocessing != "line-1")
-    ]
+    tasks: list[Task[Any, Any]] = [DigitTask("scale-only", 8), DigitTask("scale-only", 28), DigitTask("frame-1", 28)]
+    tasks += [NumberTask(name, framing.height) for name, framing in LINE_FRAMINGS.items()]
+    views = [Samples.seen_by(task, one.pictures, one.labels) for task in tasks]
     erasure = Erasure(dataset=FEEDBACK, hashes=[int(view.hashes()[0]) for view in views])
     return _erase(registry, erasure, lambda: store.delete_correction(identity))
 
@@ -98,9 +96,7 @@ def _erase(registry: Registry, erasure: Erasure, delete_source: Callable[[], Non
 def _erase_from(registry: Registry, title: str, erasure: Erasure, erased: Erased) -> None:
     try:
         card = registry.card(*title.split("/"))
-        if _may_hold(registry, card, erasure.dataset) and (
-            count := reference_samples.remove(registry, card, erasure.covers)
-        ):
+        if _may_hold(registry, card, erasure.dataset) and (count := remove(registry, card, erasure.covers)):
             erased.images += count
             erased.versions.append(title)
     except (CorruptVersion, NotFound):
@@ -111,7 +107,7 @@ def _erase_from(registry: Registry, title: str, erasure: Erasure, erased: Erased
 def _may_hold(registry: Registry, card: Card, dataset: str) -> bool:
     """An upload may share its name with a kind of built-in sample, such as "scenes", so ancestry decides."""
     with suppress(CorruptVersion, NotFound):  # an ancestor that is gone may have trained on anything
-        while card.recipe.get("dataset") != dataset:
+        while (card.recipe or {}).get("dataset") != dataset:
             if not card.parent:
                 return False
             card = registry.card(*card.parent.split("/"))

@@ -10,9 +10,11 @@ from numerant.errors import Conflict, NotFound
 from numerant.preprocessing import Preprocessing
 from numerant.registry.card import Card
 from numerant.registry.versions import Pointer, Registry
-from numerant_training.datasets.samples import NOT_A_DIGIT, Samples
+from numerant.tasks.base import FOREIGN
+from numerant.tasks.digit import DIGITS
+from numerant_training.datasets.samples import Samples
 from numerant_training.evaluation.metrics import SIGNIFICANCE, Outcomes, chance_of_lead
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 Promote = Literal["if_better", "never", "always"]
 BELIEVABLE = 0.5  # of new data, a sound model reads at least this share the way it is labelled
@@ -24,24 +26,24 @@ class Verdict:
     reason: str
 
 
-class Contender:
-    def __init__(self, registry: Registry, card: Card) -> None:
-        self.card, self.keepsakes = card, Keepsakes.load(registry, card)
-        self._run = registry.load(card.model, card.version).run
+class Candidate:
+    """A version that is being compared."""
 
-    def sit(self, samples: Samples, made_by: Preprocessing) -> tuple[Array, Array]:
+    def __init__(self, registry: Registry, card: Card) -> None:
+        self.samples, self.model = ReferenceSamples.load(registry, card), registry.load(card.model, card.version)
+
+    def score(self, samples: Samples, made_by: Preprocessing) -> tuple[Array, Array]:
         """For each sample, whether this version gets it right, and whether it never trained on it."""
-        if made_by != self.card.preprocessing:
-            samples = Samples.normalised(samples.images, samples.labels, "", self.card.preprocessing, self.card.side)
-        outcomes = Outcomes.of(self._run, samples)
-        right = outcomes.right
-        if samples.labels.ndim == 1:
-            right = np.where(samples.labels == NOT_A_DIGIT, outcomes.confidence < self.card.threshold, right)
-        return right, self.keepsakes.unseen(samples)
+        task = self.model.task
+        if made_by != task.preprocessing:
+            samples = Samples.seen_by(task, samples.images, samples.labels)
+        outcomes = Outcomes.of(task, self.model.run, samples)
+        doubted = (samples.labels == FOREIGN) & (outcomes.confidence < self.model.card.threshold)
+        return outcomes.right | doubted, self.samples.lineage.unseen(samples)
 
 
 @dataclass(frozen=True)
-class Match:
+class PairedScores:
     """Which samples each of two versions got right, of those that neither trained on."""
 
     new: Array
@@ -49,8 +51,8 @@ class Match:
     labels: Array
 
     @classmethod
-    def play(cls, new: Contender, old: Contender, samples: Samples, made_by: Preprocessing) -> "Match":
-        (new_right, new_unseen), (old_right, old_unseen) = (new.sit(samples, made_by), old.sit(samples, made_by))
+    def of(cls, new: Candidate, old: Candidate, samples: Samples, made_by: Preprocessing) -> "PairedScores":
+        (new_right, new_unseen), (old_right, old_unseen) = (new.score(samples, made_by), old.score(samples, made_by))
         fair = new_unseen & old_unseen
         return cls(new_right[fair], old_right[fair], samples.labels[fair])
 
@@ -60,7 +62,7 @@ class Match:
 
     @property
     def lost(self) -> bool:
-        return Match(self.old, self.new, self.labels).won
+        return PairedScores(self.old, self.new, self.labels).won
 
     def __str__(self) -> str:
         return (
@@ -95,34 +97,34 @@ def _judge(registry: Registry, card: Card, current: Pointer | None, validation: 
         rival, title = registry.card(*card.parent.split("/")), f"its parent, {card.parent}"
     else:
         return Verdict(True, f"It is the first version of {card.model!r}.")
-    if (rival.side, rival.reads_numbers) != (card.side, card.reads_numbers):
+    if rival.as_task().takes != card.as_task().takes:
         return Verdict(False, f"Not promoted: it reads another kind of input than {title}.")
 
-    new, old = Contender(registry, card), Contender(registry, rival)
-    for kind in np.unique(old.keepsakes.reference.kinds).tolist():
-        match = Match.play(new, old, old.keepsakes.reference.of_kind(kind), rival.preprocessing)
-        if match.lost:
-            return Verdict(False, f"Not promoted: on the {kind!r} reference set it is worse than {title}: {match}.")
+    new, old = Candidate(registry, card), Candidate(registry, rival)
+    for kind in np.unique(old.samples.reference.kinds).tolist():
+        pair = PairedScores.of(new, old, old.samples.reference.of_kind(kind), rival.preprocessing)
+        if pair.lost:
+            return Verdict(False, f"Not promoted: on the {kind!r} reference set it is worse than {title}: {pair}.")
 
-    match = Match.play(new, old, validation, card.preprocessing)
+    pair = PairedScores.of(new, old, validation, card.preprocessing)
     if current is None:
-        if match.new.sum() < BELIEVABLE * len(match.new):
+        if pair.new.sum() < BELIEVABLE * len(pair.new):
             return Verdict(
                 False,
                 "Not promoted: it gets under half of the held-out images right, so they may be transposed or "
-                f"mislabelled. Compared with {title}: {match}.",
+                f"mislabelled. Compared with {title}: {pair}.",
             )
-        if match.new.sum() < match.old.sum():
-            return Verdict(False, f"Not promoted: it makes more errors than {title}: {match}.")
-        return Verdict(True, f"It is the first version of {card.model!r}, and holds up against {title}: {match}.")
-    if not match.won:
-        return Verdict(False, f"Not promoted: it does not beat {title}, by more than chance: {match}.")
-    if missing := sorted(set(range(10)) - set(match.labels.ravel().tolist())):
+        if pair.new.sum() < pair.old.sum():
+            return Verdict(False, f"Not promoted: it makes more errors than {title}: {pair}.")
+        return Verdict(True, f"It is the first version of {card.model!r}, and holds up against {title}: {pair}.")
+    if not pair.won:
+        return Verdict(False, f"Not promoted: it does not beat {title}, by more than chance: {pair}.")
+    if missing := sorted(map(int, set(DIGITS) - set("".join(pair.labels.tolist())))):
         return Verdict(False, f"Not promoted: the held-out data has no {missing}, so it cannot vouch for every digit.")
-    if rival.evaluation.accuracy > (1 + BELIEVABLE) / 2 and match.old.mean() < BELIEVABLE:
+    if rival.evaluation.accuracy > (1 + BELIEVABLE) / 2 and pair.old.mean() < BELIEVABLE:
         return Verdict(
             False,
-            f"Not promoted: {title}, agrees with only {match.old.mean():.0%} of the labels, so the images may be "
+            f"Not promoted: {title}, agrees with only {pair.old.mean():.0%} of the labels, so the images may be "
             "transposed or mislabelled. If they are right, promote it yourself.",
         )
-    return Verdict(True, f"It beats {title}, by more than chance: {match}. It is no worse on the reference set.")
+    return Verdict(True, f"It beats {title}, by more than chance: {pair}. It is no worse on the reference set.")

@@ -1,18 +1,19 @@
 """Figures from answers. NumPy alone, because the web process scores feedback with this too."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from math import exp, lgamma, log, sqrt
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from numerant.arrays import Array
-from numerant.deciphering import decipher
-from numerant.numbers import spell
 from numerant.registry.card import ConfusedPair, CoveragePoint, DigitScores, Evaluation
-from numerant.registry.model import Graph
+from numerant.tasks import Task
+from numerant.tasks.base import Run
 from numerant_training.datasets.samples import Samples
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999)
@@ -25,24 +26,18 @@ SIGNIFICANCE = 0.05
 class Outcomes:
     """What a model said about each of some samples."""
 
-    truths: Array  # strings, so that digits and whole numbers are scored alike
+    truths: Array
     answers: Array
     confidence: Array
+    agrees: Callable[[str, str], bool] = Task.agrees
 
     @classmethod
-    def of(cls, run: Graph, samples: Samples) -> Self:
-        if samples.labels.ndim == 1:
-            odds = run(samples.images)
-            inked = samples.images.any(axis=(1, 2))  # the service calls the rest blank, which is no answer
-            answers = np.where(inked, odds.argmax(axis=1).astype("U1"), "")
-            return cls(samples.labels.astype("U2"), answers, odds.max(axis=1) * inked)
-        found = [decipher(run, ink) for ink in samples.images]
-        truths, texts = [spell(label) for label in samples.labels], [spell(each.path) for each in found]
-        return cls(np.array(truths), np.array(texts), np.array([each.confidence for each in found]))
+    def of(cls, task: Task[Any, Any], run: Run, samples: Samples) -> Self:
+        return cls(samples.labels, *task.transcribe(run, samples.images), task.agrees)
 
-    @property
+    @cached_property
     def right(self) -> Array:
-        return np.asarray(self.truths == self.answers)
+        return np.array(list(map(self.agrees, self.truths.tolist(), self.answers.tolist())), bool)
 
     def at(self, threshold: float) -> CoveragePoint:
         kept = self.confidence >= threshold

@@ -12,11 +12,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from numerant.arrays import Array, Ink
+from numerant.errors import NotFound
 from numerant.registry.card import Card, Curves
 from numerant.registry.storage import unpack
 from numerant.registry.versions import Registry
 from numerant_training.evaluation.plot_names import PlotName
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation.reference_samples import ReferenceSamples
+from numerant_training.recipes.planning import WEIGHTS
 
 TRAIN, VALIDATION = "#2563eb", "#ea580c"
 MOST_TILES = 60
@@ -26,21 +28,25 @@ NEAR_ZERO = 1e-3
 def of_version(name: PlotName, registry: Registry, card: Card) -> Figure:
     match name:
         case "curves":
+            if not card.curves.epoch:
+                raise NotFound(f"{card.title} was not trained here, so it has no curves.")
             figure = curves(card.curves)
         case "confusion":
             figure = confusion(np.array(card.evaluation.confusion_matrix))
         case "bands":
             figure = bands(np.array(card.evaluation.confusion_matrix))
         case "misread":
-            figure = misread(Keepsakes.load(registry, card).mistakes())
+            figure = misread(ReferenceSamples.load(registry, card).mistakes())
         case "weights":
             figure = weights(_first_weights(registry, card), card.side)
         case "histogram":
             figure = histogram(_first_weights(registry, card))
         case "lambda":
             cards = [registry.card(card.model, version) for version in registry.versions(card.model)]
-            alike = [each for each in cards if each.evaluation.dataset == card.evaluation.dataset]
-            strengths = [each.recipe["regularization"]["l2"] for each in alike]
+            alike = [
+                each for each in cards if each.evaluation.dataset == card.evaluation.dataset and each.l2 is not None
+            ]
+            strengths = [each.l2 or 0 for each in alike]
             figure = against(
                 "L2 strength λ", strengths, {card.evaluation.dataset: [c.evaluation.accuracy for c in alike]}
             )
@@ -162,4 +168,6 @@ def _tiles(count: int, columns: int, row_height: float) -> tuple[Figure, list[Ax
 
 
 def _first_weights(registry: Registry, card: Card) -> Array:
-    return next(array for array in unpack(registry.file(card, "weights.npz")).values() if array.ndim > 1)
+    if WEIGHTS not in card.files:
+        raise NotFound(f"{card.title} was not trained here, so it has no weights to show.")
+    return next(array for array in unpack(registry.file(card, WEIGHTS)).values() if array.ndim > 1)

@@ -10,51 +10,56 @@ from numerant.registry.versions import Registry
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import Pictures
 from numerant_training.evaluation.metrics import Comparison, Outcomes, compare, evaluate
-from numerant_training.evaluation.reference_samples import Keepsakes
+from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 
 class Score(Evaluation):
     left_out: int = Field(default=0, description="Samples not counted, because the version trained on them.")
 
 
-class Duel(Comparison):
+class VersionComparison(Comparison):
     dataset: str
     first: str
     second: str
 
 
 def as_seen_by(model: Model, stored: Pictures) -> Samples:
-    model.check_reads_digits()
-    return Samples.normalised(stored.pictures, stored.labels, "", model.card.preprocessing, model.card.side)
+    return Samples.seen_by(model.task, stored.pictures, stored.labels)
 
 
 def score(registry: Registry, model: Model, stored: Pictures, dataset: str) -> Score:
+    stored = stored.readable_by(model.task, dataset)
     (samples,), rows = _unseen(registry, [model], stored, dataset)
-    evaluation = evaluate(Outcomes.of(model.run, samples), dataset)
+    evaluation = evaluate(Outcomes.of(model.task, model.run, samples), dataset)
     return Score(**dict(evaluation), left_out=len(stored.labels) - len(rows))
 
 
-def duel(registry: Registry, first: Model, second: Model, stored: Pictures, dataset: str) -> Duel:
+def compare_versions(
+    registry: Registry, first: Model, second: Model, stored: Pictures, dataset: str
+) -> VersionComparison:
+    stored = stored.readable_by(first.task, dataset).readable_by(second.task, dataset)
     views, rows = _unseen(registry, [first, second], stored, dataset)
-    right = (Outcomes.of(model.run, samples).right for model, samples in zip((first, second), views, strict=True))
+    right = (
+        Outcomes.of(model.task, model.run, samples).right for model, samples in zip((first, second), views, strict=True)
+    )
     result = compare(next(right), next(right), stored.names[rows])
-    return Duel(**dict(result), dataset=dataset, first=_title(first), second=_title(second))
+    return VersionComparison(**dict(result), dataset=dataset, first=first.card.title, second=second.card.title)
 
 
 def nothing_left(models: list[Model], dataset: str) -> Conflict:
-    return Conflict(f"All of {dataset!r} went into training {' or '.join(map(_title, models))}; none is left to score.")
+    titles = " or ".join(model.card.title for model in models)
+    return Conflict(f"All of {dataset!r} went into training {titles}; none is left to score.")
 
 
 def _unseen(
     registry: Registry, models: list[Model], stored: Pictures, dataset: str
 ) -> tuple[list[Samples], np.ndarray]:
     views = [as_seen_by(model, stored) for model in models]
-    masks = [Keepsakes.load(registry, model.card).unseen(view) for model, view in zip(models, views, strict=True)]
+    masks = [
+        ReferenceSamples.load(registry, model.card).lineage.unseen(view)
+        for model, view in zip(models, views, strict=True)
+    ]
     rows = np.flatnonzero(np.logical_and.reduce(masks))
     if not len(rows):
         raise nothing_left(models, dataset)
     return [view[rows] for view in views], rows
-
-
-def _title(model: Model) -> str:
-    return f"{model.name}/{model.version}"

@@ -45,18 +45,30 @@ class Conv(Spec):
     channels: int = Field(ge=1, le=1024)
     size: Extent | tuple[Extent, Extent] = 3
     stride: Extent | tuple[Extent, Extent] = 1
+    dilation: Extent = 1
+    """The window's columns lie this far apart, so that it sees further along a line."""
     padding: Literal["same", "valid"] = "same"
     activation: Activation = "relu"
     batch_norm: bool = False
     """Normalise before the activation."""
+    residual: bool = False
+    """Add the layer's input to its output, before the activation."""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        height, width = pair(self.size)
+        return height, (width - 1) * self.dilation + 1
 
     @property
     def margins(self) -> tuple[int, int]:
-        height, width = pair(self.size)
+        height, width = self.span
         return (height // 2, width // 2) if self.padding == "same" else (0, 0)
 
     def output(self, shape: Shape) -> Shape:
-        return (*_slide(shape, pair(self.size), pair(self.stride), self.margins), self.channels)
+        result = (*_slide(shape, self.span, pair(self.stride), self.margins), self.channels)
+        if self.residual and result != shape:
+            raise ValueError(f"a residual layer must keep its shape, but {shape} becomes {result}")
+        return result
 
     def parameters(self, shape: Shape) -> int:
         return (prod(pair(self.size)) * shape[-1] + 1) * self.channels
@@ -69,6 +81,19 @@ class Pool(Spec):
 
     def output(self, shape: Shape) -> Shape:
         return (*_slide(shape, pair(self.size), pair(self.size), (0, 0)), shape[-1])
+
+
+class Upsample(Spec):
+    """Make `size` columns of each one, by sharing out its channels."""
+
+    kind: Literal["upsample"] = "upsample"
+    size: Extent = 2
+
+    def output(self, shape: Shape) -> Shape:
+        height, width, channels = image_shape(shape)
+        if channels % self.size:
+            raise ValueError(f"{channels} channels cannot be shared among {self.size} columns")
+        return height, width * self.size, channels // self.size
 
 
 class BatchNorm(Spec):
@@ -108,7 +133,7 @@ class Projection(Spec):
         return (self.components,)
 
 
-Layer = Annotated[Dense | Conv | Pool | BatchNorm | Recurrent, Field(discriminator="kind")]
+Layer = Annotated[Dense | Conv | Pool | Upsample | BatchNorm | Recurrent, Field(discriminator="kind")]
 
 
 def pair(value: int | tuple[int, int]) -> tuple[int, int]:

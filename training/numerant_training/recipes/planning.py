@@ -1,47 +1,72 @@
 """Everything that can be settled about a run before it starts. The web process uses this, so no JAX."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from math import prod
+from typing import Any, NamedTuple
 
 from numerant import limits
 from numerant.errors import InvalidRecipe
+from numerant.preprocessing import LINE_FRAMINGS, Preprocessing
 from numerant.registry.card import Card
 from numerant.registry.versions import Registry
-from numerant_training.datasets.store import DatasetStore
+from numerant.tasks import TASKS, DigitTask, NumberTask, Task, TaskName
 from numerant_training.recipes.cookbook import check_size, override
 from numerant_training.recipes.schema import Recipe
 
+WEIGHTS = "weights.npz"
 INHERITED = (
     *("layers", "members", "screen", "biases", "inputs", "loss"),
     *("deskew", "width", "projection", "svm", "looks", "int8"),
 )
 
 
+class Outline(NamedTuple):
+    """What planning needs to know of a data set."""
+
+    task: TaskName
+    side: int  # for single digits
+    samples: int  # about how many there are to train on
+    preprocessing: Preprocessing = "frame-1"  # for single digits, unless the recipe says otherwise
+    built_in: bool = False  # then its task and side are not negotiable
+
+
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe  # a fine-tune's has its parent's networks, and names the parent's version
     parent: Card | None
-    side: int
+    task: Task[Any, Any]
 
 
-def plan(recipe: Recipe, registry: Registry, store: DatasetStore) -> Plan:
-    shape, samples = store.measure(recipe.dataset)
+def plan(recipe: Recipe, registry: Registry, outline_of: Callable[[str], Outline]) -> Plan:
+    data = outline_of(recipe.dataset)
     parent = registry.card(recipe.parent, recipe.parent_version) if recipe.parent else None
-    if parent:
-        recipe = _inherit(recipe, parent)
-        if recipe.dataset in ("digits", "optdigits", "mnist", "handwriting") and parent.side != shape[0]:
-            raise InvalidRecipe(f"{parent.model!r} reads {parent.side}x{parent.side}, unlike {recipe.dataset!r}.")
-        shape = shape if parent.reads_numbers else (parent.side, parent.side)
-    if recipe.dataset == "numbers" and not recipe.data.scenes:
-        raise InvalidRecipe("The numbers data set is all synthesised: set data.scenes.")
-    if recipe.data.scenes * shape[0] * shape[1] > limits.SCENE_PIXELS:
-        raise InvalidRecipe(f"data.scenes is past the limit of {limits.SCENE_PIXELS // (shape[0] * shape[1]):,}.")
-    check_size(recipe, shape, recipe.data.train_samples or samples + recipe.data.scenes)
-    return Plan(recipe, parent, shape[0])
+    recipe = _inherit(recipe, parent) if parent else recipe
+    task = parent.as_task() if parent else _new_task(recipe, data)
+    # Any single digit is also a whole number.
+    if (data.built_in or data.task == "number") and task.name != data.task:
+        reader = repr(parent.model) if parent else f"A network with the {recipe.loss} loss"
+        raise InvalidRecipe(f"{reader} reads {task.reads}, but {recipe.dataset!r} holds {TASKS[data.task].reads}.")
+    if parent and data.built_in and data.side and parent.side != data.side:
+        raise InvalidRecipe(f"{parent.model!r} reads {parent.side}x{parent.side}, unlike {recipe.dataset!r}.")
+    if data.built_in and not (data.samples or recipe.data.scenes):
+        raise InvalidRecipe(f"The {recipe.dataset} data set is made of scenes: set data.scenes.")
+    if recipe.data.scenes * prod(task.shape) > limits.SCENE_PIXELS:
+        raise InvalidRecipe(f"data.scenes is past the limit of {limits.SCENE_PIXELS // prod(task.shape):,}.")
+    check_size(recipe, task.shape, recipe.data.train_samples or data.samples + recipe.data.scenes)
+    return Plan(recipe, parent, task)
+
+
+def _new_task(recipe: Recipe, data: Outline) -> Task[Any, Any]:
+    if recipe.task == NumberTask.name:
+        preprocessing = recipe.preprocessing or "line-2"
+        return NumberTask(preprocessing, LINE_FRAMINGS[preprocessing].height)
+    return DigitTask("scale-only" if data.side == 8 else recipe.preprocessing or data.preprocessing, data.side)
 
 
 def _inherit(recipe: Recipe, parent: Card) -> Recipe:
-    if parent.reads_numbers and recipe.dataset != "numbers":
-        raise InvalidRecipe(f"{parent.model!r} reads whole numbers; it can be fine-tuned only on the numbers data set.")
+    if parent.recipe is None or WEIGHTS not in parent.files:
+        raise InvalidRecipe(f"{parent.title} was not trained here, so it has no weights to fine-tune.")
     theirs = Recipe().model_dump(mode="json") | parent.recipe  # a card lacks the keys that are newer than it
     keys = {key: theirs[key] for key in INHERITED}
     keys["members"] = [{**member, "epochs": None} for member in keys["members"]]

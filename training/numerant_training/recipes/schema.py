@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from numerant import limits
-from numerant.preprocessing import Preprocessing
+from numerant.preprocessing import LINE_FRAMINGS, Preprocessing
 from numerant.registry.storage import NAME_PATTERN
+from numerant.tasks import TaskName
 from numerant_training.recipes.layers import Dense, Layer, Projection, Recurrent, Section, Shape
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
@@ -30,7 +31,7 @@ class Data(Section):
     scenes: int = Field(default=0, ge=0, le=limits.SCENES)
     """How many scenes to synthesise, for the data sets that are made of them."""
     careful: float = Field(default=0, ge=0, le=1)
-    """The share of synthesised numbers outside boxes that are written digit by digit, with no haste."""
+    """The share of synthesised numbers that must be written digit by digit, with real digits."""
     repeats: int = Field(default=1, ge=1, le=50)
     """How often an epoch shows each real sample, as long as synthetic or rehearsed ones outnumber them."""
     split_seed: Seed = 0
@@ -131,7 +132,7 @@ class Recipe(Section):
     parent_version: Name | None = None
     """By default the live one."""
     preprocessing: Preprocessing | None = None
-    """By default `scale-only` for the published data sets and `frame-1` for anything else."""
+    """By default `scale-only` for the published data sets, `frame-1` for other digits and `line-2` for numbers."""
     inputs: Literal["unit", "centered"] = "unit"
     """Pixels enter the network as 0..1, or as -1..1."""
     deskew: bool = False
@@ -163,22 +164,29 @@ class Recipe(Section):
         noisy = self.regularization.dropout or self.regularization.distortions.active
         if self.optimizer.searches and noisy:
             raise ValueError(f"{self.optimizer.kind} needs a steady loss: turn off dropout and distortions")
-        if (self.loss == "ctc") != (self.dataset == "numbers") or (
-            self.preprocessing and (self.loss == "ctc") != (self.preprocessing == "line-1")
-        ):
-            raise ValueError("the ctc loss, the numbers data set and line-1 preprocessing only work together")
-        if self.loss == "ctc" and (self.screen or any(network.mixes_columns for network in self.networks())):
+        if self.preprocessing and (self.task == "number") != (self.preprocessing in LINE_FRAMINGS):
+            raise ValueError(f"the ctc loss and the {' or '.join(LINE_FRAMINGS)} preprocessing only work together")
+        if self.task == "number" and (self.screen or any(network.mixes_columns for network in self.networks())):
             raise ValueError(
                 "a ctc network keeps its columns apart: it takes no dense layer, recurrent layer, screen, "
                 "projection, svm, deskew, width or looks"
             )
         if self.svm and self.loss != "cross_entropy":
             raise ValueError("an svm's features are trained with the cross_entropy loss")
-        if self.loss == "ctc" and self.data.label_noise:
+        if self.task == "number" and self.data.label_noise:
             raise ValueError("label_noise is for single digits")
         if self.parent_version and not self.parent:
             raise ValueError("parent_version needs a parent")
         return self
+
+    @property
+    def task(self) -> TaskName:
+        return "number" if self.loss == "ctc" else "digit"
+
+    @property
+    def gradient_epochs(self) -> int:
+        """A fine-tune always has some: it adapts even random features to its parent's machine."""
+        return 0 if self.svm and self.svm.features == "random" and not self.parent else self.epochs
 
     @property
     def has_dense_layers(self) -> bool:

@@ -7,16 +7,18 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
-from numerant.batches import predict_one
 from numerant.errors import InvalidDataset, InvalidInput, Unavailable
+from numerant.tasks import DigitTask
+from numerant.tasks import Query as TaskQuery
 from numerant_service.http.examples import EXAMPLES
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import bodies
+from numerant_service.serving.data_plane import load
 from numerant_training.datasets.store import FEEDBACK, DatasetInfo
-from numerant_training.datasets.uploads import entries, intake
+from numerant_training.datasets.uploads import entries
 from numerant_training.datasets.uploads.tables import digit_of
-from numerant_training.evaluation import erasure
+from numerant_training.evaluation import erasure, summary
 
 router = APIRouter(tags=["your own data"], responses=problems(400, 404, 409, 413, 422, 503))
 FILE = {"type": "string", "format": "binary"}
@@ -101,15 +103,15 @@ async def feedback(
         content, fields = bodies.single(body, request.headers.get("content-type", ""))
         if (given := fields.get("label", label)) is None:
             raise InvalidInput("The true digit is missing: send 'label' with the image, or as ?label=.")
-        digit, (picture, _) = digit_of(str(given), "The request"), bodies.decoded(content)
-        model = services.model_for(picture.shape)
-        prediction = predict_one(model, picture, None, explain=False)
+        digit, (picture, _) = digit_of(str(given), "The request"), load(content, DigitTask)
+        model = services.plane.model_for(DigitTask, picture.shape)
+        prediction = model.answer_one(picture, None, TaskQuery())
         if prediction.digit is None:
             raise InvalidInput("The image is blank, so it cannot be an example of a digit.")
-        identity = services.datasets.add_feedback(picture, digit)
+        identity = services.datasets.add_feedback(picture, str(digit))
         return Correction(id=identity, label=digit, predicted=prediction.digit, model=model.name, version=model.version)
 
-    return await services.photos.run(store)
+    return await services.plane.photos.run(store)
 
 
 @router.delete("/feedback/{id}", status_code=204)
@@ -127,10 +129,10 @@ def erase_correction(id: str, services: Svc) -> erasure.Erased:
 
 def _take_in(name: str, files: list[UploadFile], services: Services) -> DatasetInfo:
     found = (entry for part in files for entry in entries.from_file(part.filename or "file", part.file))
-    return intake.take_in(name, found, services.datasets, services.model_for)
+    return summary.take_in(name, found, services.datasets, services.plane.model_for)
 
 
 def _info(name: str, services: Services) -> DatasetInfo:
     if name == FEEDBACK:
-        return services.corrections.describe(services.model_for)
+        return services.corrections.describe(services.plane.model_for)
     return services.datasets.info(name)

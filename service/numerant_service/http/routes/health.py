@@ -1,5 +1,6 @@
 """Liveness, readiness and Prometheus."""
 
+import asyncio
 from contextlib import suppress
 from typing import Annotated
 
@@ -25,11 +26,11 @@ async def alive() -> dict[str, str]:
 async def ready(services: Svc) -> dict[str, str]:
     """Each default model is loaded and has just run. The database and the storage need not be up."""
     serving = services.models.serving()
-    for name in services.defaults:
+    for name in services.plane.defaults:
         if name not in serving:
             raise Unavailable(f"The model {name!r} is not loaded. The server's log says why.")
         model = services.models.get(name)
-        if not np.isfinite(model.run(np.zeros((1, model.card.side, model.card.side), np.uint8))).all():
+        if not np.isfinite(await asyncio.to_thread(model.run, np.zeros((1, *model.task.shape), np.uint8))).all():
             raise Unavailable(f"The model {name!r} gives answers that are not numbers.")
     return {"status": "ready"}
 

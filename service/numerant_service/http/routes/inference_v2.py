@@ -1,5 +1,6 @@
 """The Open Inference Protocol v2 over REST, with the binary tensor extension."""
 
+from functools import partial
 from math import prod
 from typing import Annotated, Any
 
@@ -12,12 +13,15 @@ from numerant.arrays import Array
 from numerant.errors import InvalidInput
 from numerant.inputs import pixels
 from numerant.registry.model import Model
+from numerant.tasks import DigitTask, Query
 from numerant_service.http.examples import EXAMPLES, ModelName
 from numerant_service.http.routes import health
-from numerant_service.http.routes.predict import count_answers, encode
+from numerant_service.http.routes.predict import encode
 from numerant_service.http.services import Svc
 from numerant_service.http.transport import bodies
 from numerant_service.http.transport.json_input import parse_with_pixels
+from numerant_service.serving import data_plane
+from numerant_service.serving.data_plane import DataPlane
 from numerant_service.serving.lanes import Caller
 
 JSON_LENGTH = "Inference-Header-Content-Length"
@@ -85,8 +89,7 @@ async def model_ready(name: ModelName, services: Svc, version: str | None = None
 @router.get("/models/{name}")
 @router.get("/models/{name}/versions/{version}")
 def model_metadata(name: ModelName, services: Svc, version: str | None = None) -> dict[str, Any]:
-    model = services.models.get(name, version)
-    model.check_reads_digits()
+    model = services.models.get(name, version).doing(DigitTask)
     return {
         "name": name,
         "versions": services.registry.versions(name),
@@ -103,22 +106,23 @@ def model_metadata(name: ModelName, services: Svc, version: str | None = None) -
 @router.post("/models/{name}/versions/{version}/infer", openapi_extra=_BODY)
 async def infer(name: ModelName, request: Request, services: Svc, version: str | None = None) -> Response:
     """One input of any numeric type, whose first axis counts the images. A blank image's digit is -1."""
-    model, body = await services.models.fetch(name, version), await request.body()
+    model, body = (await services.models.fetch(name, version)).doing(DigitTask), await request.body()
     split = request.headers.get(JSON_LENGTH, str(len(body)))
     if not (split.isdecimal() and len(split) < 12 and int(split) <= len(body)):
         raise InvalidInput(f"{JSON_LENGTH} must be a count of bytes within the body's {len(body):,}.")
     caller = Caller(request.receive)
-    return await services.batches.run_for(caller, lambda: _infer(model, body[: int(split)], body[int(split) :], caller))
+    work = partial(_infer, services.plane, model, body[: int(split)], body[int(split) :], caller)
+    return await services.plane.in_batch_lane(caller, work)
 
 
-def _infer(model: Model, header: bytes, binary: bytes, caller: Caller) -> Response:
+def _infer(plane: DataPlane, model: Model, header: bytes, binary: bytes, caller: Caller) -> Response:
     try:
         asked = msgspec.json.decode(header, type=Inference)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise InvalidInput(f"The request does not follow the protocol: {error}.") from None
-    inks = [model.see(pixels.from_values(image)) for image in caller.while_present(_images(asked.inputs[0], binary))]
-    answers = [model.prediction(scores, asked.parameters.threshold) for scores in model.score(inks)]
-    count_answers(model.name, answers)
+    request = data_plane.Request(DigitTask, Query(asked.parameters.threshold), model.name, model.version)
+    items = ((pixels.from_values(image), None) for image in _images(asked.inputs[0], binary))
+    _, answers = plane.answer_each(request, items, caller)
 
     outputs, tail = [], b""
     for output in asked.outputs or map(Output, OUTPUTS):

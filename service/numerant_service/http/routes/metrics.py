@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from numerant.errors import Conflict, NotFound
+from numerant.errors import Conflict, InvalidDataset, NotFound
+from numerant.inputs.images import data_url
 from numerant.registry.card import Card, Curves
-from numerant.registry.model import data_url
 from numerant_service.http import access
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
@@ -16,8 +16,8 @@ from numerant_training.datasets.store import FEEDBACK
 from numerant_training.evaluation import scoring
 from numerant_training.evaluation.metrics import lined_up
 from numerant_training.evaluation.plot_names import PlotName
-from numerant_training.evaluation.reference_samples import Keepsakes
-from numerant_training.evaluation.scoring import Duel, Score
+from numerant_training.evaluation.reference_samples import ReferenceSamples
+from numerant_training.evaluation.scoring import Score, VersionComparison
 
 router = APIRouter(prefix="/metrics", tags=["metrics"], responses=problems(404, 409, 422, 503))
 Digit = Annotated[int | None, Query(ge=0, le=9)]
@@ -28,7 +28,7 @@ class Metrics(Score):
     version: str
     threshold: float
     curves: Curves
-    recipe: dict[str, Any]
+    recipe: dict[str, Any] | None
     feedback: Score | None = Field(description="The same figures on corrections, if any can be scored.")
 
 
@@ -58,8 +58,8 @@ async def metrics(request: Request, card: Chosen, services: Svc, dataset: str | 
 
     def gather() -> Metrics:
         feedback = None
-        if permitted and not card.reads_numbers and services.datasets.has_feedback():
-            with suppress(Conflict, NotFound):
+        if permitted and services.datasets.has_feedback():
+            with suppress(Conflict, InvalidDataset, NotFound):
                 feedback = _score(services, card, FEEDBACK)
         figures = _score(services, card, dataset) if dataset else card.evaluation
         about = {name: getattr(card, name) for name in ("model", "version", "threshold", "curves", "recipe")}
@@ -75,23 +75,23 @@ async def compare(
     dataset: str,
     other_model: Annotated[str | None, Query(description="By default, the same model.")] = None,
     other_version: Annotated[str | None, Query(description="By default, the live one.")] = None,
-) -> Duel:
+) -> VersionComparison:
     """Two versions on a stored data set: what each alone gets right, and whether chance explains the gap."""
 
-    def play() -> Duel:
+    def scored() -> VersionComparison:
         first = services.models.get(card.model, card.version)
         second = services.models.get(other_model or card.model, other_version)
-        return scoring.duel(services.registry, first, second, services.datasets.read(dataset), dataset)
+        return scoring.compare_versions(services.registry, first, second, services.datasets.read(dataset), dataset)
 
-    return await services.reports.run(play)
+    return await services.reports.run(scored)
 
 
 @router.get("/misread")
 def misread(card: Chosen, services: Svc, truth: Digit = None, predicted: Digit = None) -> list[Misread]:
     """The first few hundred test images that a version misread, or those in one cell of its confusion matrix."""
     return [
-        Misread(truth=meant, predicted=read, image=data_url(image) or "")
-        for image, meant, read in Keepsakes.load(services.registry, card).mistakes()
+        Misread(truth=meant, predicted=read, image=data_url(image))
+        for image, meant, read in ReferenceSamples.load(services.registry, card).mistakes()
         if any(
             a != b and (truth is None or a == str(truth)) and (predicted is None or b == str(predicted))
             for a, b in lined_up(meant, read) or [(meant, read)]

@@ -66,7 +66,7 @@ def delete_version(name: ModelName, version: str, services: Svc) -> Response:
 @router.delete("/{name}", status_code=204)
 def delete_model(name: ModelName, services: Svc) -> Response:
     """Delete a model for good, with all its versions and the images that they kept. A default model is refused."""
-    services.registry.delete_model(name, defaults=services.defaults)
+    services.registry.delete_model(name, defaults=services.plane.defaults)
     services.models.refresh()
     return Response(status_code=204)
 

@@ -51,7 +51,7 @@ def train(
     beats the live one by more than chance.
     """
     order = Order.from_request(keys or {})
-    order.recipe = plan(order.recipe, services.registry, services.datasets).recipe
+    order.recipe = plan(order.recipe, services.registry, services.datasets.outline).recipe
     services.registry.storage.check()
     job = services.jobs.submit(order, idempotency_key)
     response.headers["Location"] = f"/train/{job.id}"

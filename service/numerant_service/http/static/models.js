@@ -51,7 +51,7 @@ async function change(action, json) {
 
 function report(metrics) {
   const [low, high] = metrics.accuracy_interval.map((share) => percent(share, 2));
-  const { l2, l1, dropout, patience } = metrics.recipe.regularization;
+  const { l2, l1, dropout, patience } = metrics.recipe?.regularization ?? {};
   const sure = metrics.coverage.find(({ threshold }) => threshold === metrics.threshold);
   const gallery = el("div", { className: "gallery", ariaLive: "polite" });
   return el("div", { className: "card" },

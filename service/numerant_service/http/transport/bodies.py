@@ -9,18 +9,18 @@ import numpy as np
 from python_multipart import create_form_parser
 from python_multipart.multipart import Field, File
 
-from numerant import batches, limits
-from numerant.arrays import Array, Picture
+from numerant import limits
+from numerant.arrays import Array
 from numerant.errors import InvalidImage, InvalidInput, TooLarge
-from numerant.inputs import images, pixels
-from numerant.inputs.sources import picture_of
+from numerant.inputs import batches, images, pixels
+from numerant.inputs.batches import Loaded
+from numerant.inputs.sources import load as load_source
+from numerant.tasks import TaskKind
 from numerant_service.http.transport.json_input import parse_with_pixels
+from numerant_service.serving.data_plane import Content, load
 
-SMALL_BYTES = 32 * 1024  # arrays up to this size are parsed on the event loop
 _JSON = re.compile(rb"(\xef\xbb\xbf)?\s*(\{\s*[\"'}]|\[\s*[-\[\]\d]([ -~\s]{20}|[ -~\s]*\Z))|\xff\xfe[{\[]\0")
 _BASE64_FILE = re.compile(rb"\s*(data:[\w/+.;=-]+,|iVBORw0KGg|/9j/|R0lGOD|UklGR|Qk[\w+/]{6}AAAA|SUkqA|TU0AK)")
-
-Content = Picture | bytes  # pixels, or an image file that is yet to be decoded
 
 
 def single(body: bytes, content_type: str) -> tuple[Content, dict[str, Any]]:
@@ -28,7 +28,7 @@ def single(body: bytes, content_type: str) -> tuple[Content, dict[str, Any]]:
     if content_type.startswith("multipart/"):
         files, fields = _form(body, content_type)
         if len(files) > 1:
-            raise InvalidImage(f"Got {len(files)} files. Send several images to /predict/batch.")
+            raise InvalidImage(f"Got {len(files)} files. Send several images to /predict/batch or /read/batch.")
         return single(files[0], "")[0] if files else _from_fields(fields), fields
     if _is_json(body, content_type):
         fields = parse_with_pixels(body)
@@ -44,35 +44,36 @@ def single(body: bytes, content_type: str) -> tuple[Content, dict[str, Any]]:
     )
 
 
-def decoded(content: Content, draft_side: int = images.DRAFT_SIDE) -> tuple[Picture, tuple[int, int]]:
-    if isinstance(content, bytes):
-        return images.decode(content, draft_side)
-    return content, (content.shape[1], content.shape[0])
-
-
-def batch(body: bytes, content_type: str, side: int) -> tuple[Iterator[batches.Item], dict[str, Any]]:
+def batch(body: bytes, content_type: str, side: int, kind: TaskKind) -> tuple[Iterator[batches.Item], dict[str, Any]]:
     """The items of a batch, each decoded only when its turn comes, and the fields that came with them."""
     sources: Any
     fields: dict[str, Any] = {}
-    convert: Callable[..., Picture]
+    convert: Callable[[Any], Loaded]
+
+    def load_part(data: bytes) -> Loaded:
+        return load(single(data, "")[0], kind)
+
+    def load_text(text: object) -> Loaded:
+        return load_source(images.from_base64(text), kind.draft_side)
+
     if content_type.startswith("multipart/"):
-        (sources, fields), convert = _form(body, content_type), _picture_of_part
+        (sources, fields), convert = _form(body, content_type), load_part
         if len(sources) == 1 and sources[0].startswith(b"\x93NUMPY"):
-            return batch(sources[0], "", side)[0], fields
+            return batch(sources[0], "", side, kind)[0], fields
     elif body.startswith(b"\x93NUMPY"):
-        sources, convert = _npy(body), pixels.from_values
+        sources, convert = _npy(body), _load_pixels
     elif _is_json(body, content_type):
         fields = parse_with_pixels(body)
         key = _one_key(fields, "pixels", "images")
-        sources, convert = fields[key], pixels.from_values if key == "pixels" else _picture_of_text
+        sources, convert = fields[key], _load_pixels if key == "pixels" else load_text
         if not isinstance(sources, list | np.ndarray) or (len(sources) and isinstance(sources[0], int | float)):
-            raise InvalidInput(f"'{key}' must be a list of images. Send a single image to /predict.")
+            raise InvalidInput(f"'{key}' must be a list of images. Send a single image to /predict or /read.")
     elif images.is_image_file(body):
-        sources, convert = [body], _picture_of_part
+        sources, convert = [body], load_part
     elif not body or len(body) % side**2:
         raise InvalidImage(f"Got {len(body):,} bytes; raw pixels come in multiples of {side**2}, for ?side={side}.")
     else:
-        sources, convert = np.frombuffer(body, np.uint8).reshape(-1, side, side), pixels.from_array
+        sources, convert = np.frombuffer(body, np.uint8).reshape(-1, side, side), _load_pixels
     check_count(len(sources))
     return batches.attempt_each(convert, sources), fields
 
@@ -99,12 +100,8 @@ def _one_key(fields: dict[str, Any], first: str, second: str) -> str:
     return first if has_first else second
 
 
-def _picture_of_part(data: bytes) -> Picture:
-    return decoded(single(data, "")[0])[0]
-
-
-def _picture_of_text(text: object) -> Picture:
-    return picture_of(images.from_base64(text))
+def _load_pixels(values: Any) -> Loaded:
+    return pixels.from_values(values), None
 
 
 def _npy(body: bytes) -> Array:

@@ -47,6 +47,10 @@ def digits(settings: Settings) -> list[Collection]:
     return [_read(name, settings) for name in DIGIT_SETS]
 
 
+def notary_numbers(settings: Settings) -> Collection:
+    return _read("notary-numbers", settings, whole_numbers=True)
+
+
 def non_digits(settings: Settings) -> list[Picture]:
     """Letters and symbols that a careful reader would not take for digits."""
     letters, symbols = _read("emnist-letters.npz", settings), _read("bhmsds-symbols.npz", settings)
@@ -60,17 +64,18 @@ def _undotted(picture: Picture, letter: str) -> bool:
     return letter == "i" and cv2.connectedComponents((picture > 128).view(np.uint8))[0] < 3
 
 
-def _read(name: str, settings: Settings) -> Collection:
-    path = _find(name, settings)
+def _read(name: str, settings: Settings, *, whole_numbers: bool = False) -> Collection:
+    path = find(name, settings)
     if path.suffix == ".npz":
         with np.load(path) as arrays:
             return Collection(path.stem, list(arrays["images"]), arrays["labels"], np.zeros(len(arrays["labels"])))
     rows = list(csv.DictReader((path / "labels.csv").read_text().splitlines()))
     pictures = [decode((path / row["file"]).read_bytes())[0] for row in rows]
-    return Collection(name, pictures, np.array([int(r["label"]) for r in rows]), np.array([r["group"] for r in rows]))
+    labels, writers = (np.array([row[column] for row in rows]) for column in ("label", "group"))
+    return Collection(name, pictures, labels if whole_numbers else labels.astype(int), writers)
 
 
-def _find(name: str, settings: Settings) -> Path:
+def find(name: str, settings: Settings) -> Path:
     for root in settings.data_path:
         if (root / "train" / name).exists():
             return root / "train" / name

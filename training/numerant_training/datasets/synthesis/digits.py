@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from numerant.arrays import Ink, Picture
-from numerant_training.datasets.samples import NOT_A_DIGIT
+from numerant.tasks.base import FOREIGN
 from numerant_training.datasets.synthesis import paper
 from numerant_training.datasets.synthesis.hands import Writers
 from numerant_training.datasets.synthesis.pen import Glyph, Pen, stamp
@@ -12,8 +12,8 @@ from numerant_training.datasets.synthesis.pen import Glyph, Pen, stamp
 SETTINGS = {"drawing": 0.2, "thumbnail": 0.1, "photo": 0.17, "ruled": 0.2, "boxed": 0.06, "crowded": 0.27}
 
 
-def digit_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, int]:
-    """A picture and its label, which is a digit or NOT_A_DIGIT."""
+def digit_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, str]:
+    """A picture and its label, which is a digit or FOREIGN."""
     setting = str(rng.choice(list(SETTINGS), p=list(SETTINGS.values())))
     pen = Pen.pick(rng, old_fashioned=setting == "crowded" and rng.random() < 0.7)
     hand = writers.pick(rng)
@@ -25,10 +25,10 @@ def digit_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, in
     def any_digit() -> Ink:
         return write(hand.write(int(rng.integers(10)), rng))
 
-    label, chance = NOT_A_DIGIT, rng.random()
+    label, chance = FOREIGN, rng.random()
     if chance > 0.19 or setting == "crowded":
-        label = int(rng.integers(10))
-        ink = write(hand.write(label, rng))
+        label = str(rng.integers(10))
+        ink = write(hand.write(int(label), rng))
     elif chance > 0.04:
         ink = write(writers.not_a_digit(rng))
     elif chance > 0.012:

@@ -7,7 +7,8 @@ from jax import Array
 
 from numerant import arrays
 from numerant_training.engine.distortions import centred_positions, resample
-from numerant_training.engine.onnx_builder import Graph
+from numerant_training.engine.onnx_builder import OnnxBuilder
+from numerant_training.engine.steps import Mode, Step, Values
 from numerant_training.recipes.layers import Shape
 
 WIDTH_IN_DEVIATIONS = 3.5  # of a digit's ink about its centre; an even bar has √12
@@ -16,14 +17,14 @@ SOFTENING = 0.01  # keeps blank and flat images from dividing by zero
 
 
 @dataclass(frozen=True)
-class Alignment:
+class Alignment(Step):
     """Both change only where in its row a pixel is read from. Pixels are (N, H, W), with paper 0."""
 
     shape: Shape
     deskew: bool
     width: int | None
 
-    def apply(self, pixels: Array) -> Array:
+    def apply(self, values: Values, pixels: Array, mode: Mode) -> Array:
         y, x = centred_positions(self.shape)
         weights = pixels / (pixels.sum(axis=(1, 2), keepdims=True) + SOFTENING)
 
@@ -38,7 +39,7 @@ class Alignment:
             columns += across * (jnp.maximum(own_width / self.width, 1 / MOST_STRETCH) - 1)
         return resample(pixels, jnp.broadcast_to(y, columns.shape), columns)
 
-    def export(self, pixels: str, graph: Graph) -> str:
+    def export(self, values: Values, pixels: str, graph: OnnxBuilder) -> str:
         (y, x), add = centred_positions(self.shape), graph.add
         weights = add("Div", pixels, add("Add", add("ReduceSum", pixels, [1, 2]), SOFTENING))
 

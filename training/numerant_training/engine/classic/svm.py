@@ -1,60 +1,35 @@
-"""Steps whose values scikit-learn works out, before the gradient steps or after them."""
+"""A support vector machine in place of the output layer."""
 
-import warnings
 from dataclasses import dataclass
 from itertools import combinations
-from math import prod
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from numerant import arrays
-from numerant.errors import TrainingFailed
-from numerant_training.engine.onnx_builder import Graph
-from numerant_training.engine.steps import Linear, Mode, Values
-from numerant_training.recipes.layers import Projection
+from numerant import arrays, limits
+from numerant_training.engine.onnx_builder import OnnxBuilder
+from numerant_training.engine.steps import Linear, Mode, Solved, Values
 
 NO_CONTEST = 20.0  # a margin far past any that a machine gives
 
 
 @dataclass(frozen=True)
-class Projecting(Linear):
-    """PCA or ICA, as a dense layer that gradients leave alone."""
-
-    spec: Projection
-
-    def learned(self, initialise: object) -> Values:
-        return {}
-
-    def fixed(self) -> Values:
-        return {"weights": np.zeros((prod(self.shape), self.units), np.float32), "bias": np.zeros(self.units, "f")}
-
-    def fit(self, inputs: arrays.Array, seed: int) -> Values:
-        from sklearn.decomposition import PCA, FastICA
-        from sklearn.exceptions import ConvergenceWarning
-
-        if (rank := np.linalg.matrix_rank(np.cov(inputs.T), hermitian=True, rtol=1e-7)) < self.units:
-            raise TrainingFailed(f"These images vary in only {rank} ways: lower projection.components to that.")
-        method = {"pca": PCA, "ica": FastICA}[self.spec.method]
-        # ICA's axes serve as inputs whether or not they have quite settled.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = method(self.units, random_state=seed).fit(inputs.astype(float))
-        axes = fitted.components_.T
-        return {"weights": axes.astype(np.float32), "bias": (-fitted.mean_ @ axes).astype(np.float32)}
-
-
-@dataclass(frozen=True)
-class SupportVectors(Linear):
+class SupportVectors(Linear, Solved):
     """An output layer that is linear while the features learn, and then gives way to an RBF SVM.
 
     Each pair of classes has a machine. A class's logit is its smallest margin over any other.
     """
 
+    c: float
+
+    stage = "after"
+    most_samples = limits.SVM_SAMPLES
+
     def fixed(self) -> Values:
         return dict.fromkeys(("vectors", "gamma", "votes", "intercepts"), np.zeros(0, np.float32))
 
-    def fit(self, features: arrays.Array, labels: arrays.Array, c: float) -> Values:
+    def solve(self, features: arrays.Array, labels: arrays.Array) -> Values:
         from sklearn.svm import SVC
 
         gamma, present = 1 / (features.var(axis=0).sum() + 1e-9), np.unique(labels)
@@ -64,7 +39,7 @@ class SupportVectors(Linear):
         supports = np.arange(len(labels)) == 0  # never empty, even with one class
         for first, second in combinations(present, 2):
             rows = np.flatnonzero((labels == first) | (labels == second))
-            machine = SVC(C=c, gamma=gamma).fit(features[rows], labels[rows] == first)
+            machine = SVC(C=self.c, gamma=gamma).fit(features[rows], labels[rows] == first)
             rows = rows[machine.support_]
             supports[rows] = True
             for sign, one, other in ((1, first, second), (-1, second, first)):
@@ -86,7 +61,7 @@ class SupportVectors(Linear):
         margins = jnp.exp(-values["gamma"] * distances) @ values["votes"] + values["intercepts"]
         return jnp.min(margins.reshape(len(x), self.units, self.units), axis=2)
 
-    def export(self, values: Values, x: str, graph: Graph) -> str:
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
         vectors = values["vectors"]
         rest = super().export({"weights": -2 * vectors, "bias": (vectors * vectors).sum(axis=0)}, x, graph)
         distances = graph.add("Add", graph.add("ReduceSumSquare", graph.add("Flatten", x), [1]), rest)

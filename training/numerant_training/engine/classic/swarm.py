@@ -9,9 +9,9 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 
 from numerant_training.datasets.samples import Samples
-from numerant_training.engine.network import Weights
 from numerant_training.engine.objective import Objective
 from numerant_training.engine.optimisers import EndEpoch, State
+from numerant_training.engine.steps import Weights
 
 INERTIA, PULL = 0.7298, 1.4962  # Clerc and Kennedy's constriction
 
@@ -40,7 +40,7 @@ class Swarm:
     def run(self, state: State, epochs: range, end_epoch: EndEpoch) -> None:
         weights, (positions, velocities, bests, best_losses) = state.weights, state.moments
         unflatten, fixed = ravel_pytree(weights.learned)[1], weights.fixed
-        data = jnp.asarray(self._train.images, jnp.float32), jnp.asarray(self._train.labels)
+        data = jnp.asarray(self._train.images, jnp.float32), jnp.asarray(self._objective.targets(self._train))
         fastest = self._recipe.optimizer.learning_rate
 
         @jax.jit

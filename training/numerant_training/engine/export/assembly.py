@@ -6,66 +6,65 @@ import numpy as np
 from scipy import optimize, special
 
 from numerant.arrays import Array
-from numerant.numbers import best_path, path_confidence
-from numerant.registry import model
+from numerant.registry.session import Session
 from numerant_training.datasets.samples import Samples
 from numerant_training.engine.export import test_time_augmentation
 from numerant_training.engine.export.quantising import quantised
-from numerant_training.engine.fit import Fitted, is_right
-from numerant_training.engine.onnx_builder import Graph
+from numerant_training.engine.fit import Fitted
+from numerant_training.engine.onnx_builder import OnnxBuilder
+from numerant_training.heads import Head
 from numerant_training.recipes.schema import Recipe
 
 SIGMOID_LOSSES = ("logistic", "squared_error")
 
 
 def export(recipe: Recipe, networks: Sequence[Fitted], validation: Samples) -> bytes:
-    graph = Graph()
+    graph = OnnxBuilder()
     if recipe.screen:
         result = _screened(networks[-1], recipe.screen.sure, networks[:-1], validation, graph)
     else:
         result = _probabilities(networks, "pixels", validation, graph)
-    return _as_model(graph, result, networks[0], networks[0].network.classes if recipe.loss == "ctc" else 10)
+    head = networks[0].network.head
+    matrix = head.answer_matrix()
+    return _as_model(graph, result, networks[0], head.classes if matrix is None else matrix.shape[1])
 
 
-def temperature(logits: Array, labels: Array) -> float:
+def temperature(head: Head, logits: Array, labels: Array) -> float:
     """The divisor of the logits that makes confidence on held-out data as honest as one number can."""
     # Platt's prior: a set with no errors must not drive the confidence to 1.
     doubt = 1 / (len(labels) + 2)
-    right = np.clip(is_right(logits, labels), doubt, 1 - doubt)
-    paths = [best_path(line) for line in logits] if labels.ndim == 2 else []
+    right = np.clip(head.is_right(logits, labels), doubt, 1 - doubt)
 
     def surprise(divisor: float) -> float:
-        odds = special.softmax(logits.astype(np.float64) / divisor, axis=-1)
-        sure = np.array(list(map(path_confidence, odds, paths))) if paths else odds.max(axis=1)
-        sure = np.clip(sure, 1e-9, 1 - 1e-9)
+        sure = head.confidence(special.softmax(logits.astype(np.float64) / divisor, axis=-1)).clip(1e-9, 1 - 1e-9)
         return float(-np.mean(right * np.log(sure) + (1 - right) * np.log1p(-sure)))
 
     return float(optimize.minimize_scalar(surprise, bounds=(0.3, 5), options={"xatol": 0.01}).x)
 
 
-def _as_model(graph: Graph, result: str, fitted: Fitted, classes: int) -> bytes:
+def _as_model(graph: OnnxBuilder, result: str, fitted: Fitted, classes: int) -> bytes:
     height, width = fitted.typical.shape[1:]
-    if fitted.network.recipe.loss == "ctc":
+    if fitted.network.head.any_width:
         return graph.as_model(["N", height, "width"], result, ["N", "columns", classes])
     return graph.as_model(["N", height, width], result, ["N", classes])
 
 
-def _logits(fitted: Fitted, pixels: str, graph: Graph) -> str:
+def _logits(fitted: Fitted, pixels: str, graph: OnnxBuilder) -> str:
     network = fitted.network
     if not (network.recipe.int8 and network.convolves):
         return network.export(fitted.weights, pixels, graph)
-    alone = Graph()  # the quantiser does not look inside the branches of a screened graph
-    onnx = _as_model(alone, network.export(fitted.weights, "pixels", alone), fitted, network.classes)
+    alone = OnnxBuilder()  # the quantiser does not look inside the branches of a screened graph
+    onnx = _as_model(alone, network.export(fitted.weights, "pixels", alone), fitted, network.head.classes)
     return graph.include(quantised(onnx, fitted.typical), pixels)
 
 
-def _joint_logits(committee: Sequence[Fitted], pixels: str, graph: Graph) -> str:
+def _joint_logits(committee: Sequence[Fitted], pixels: str, graph: OnnxBuilder) -> str:
     def mean(images: str) -> str:
         return graph.add("Mean", *(_logits(fitted, images, graph) for fitted in committee))
 
     network, shape = committee[0].network, committee[0].typical.shape[1:]
     return (
-        test_time_augmentation.averaged(mean, pixels, shape, network.classes, graph)
+        test_time_augmentation.averaged(mean, pixels, shape, network.head.classes, graph)
         if network.recipe.looks
         else mean(pixels)
     )
@@ -75,26 +74,26 @@ def _held_out_logits(committee: Sequence[Fitted], validation: Samples) -> Array:
     first = committee[0]
     if not first.network.recipe.looks:
         return np.asarray(np.mean([fitted.validation_logits for fitted in committee], axis=0))
-    graph = Graph()
-    onnx = _as_model(graph, _joint_logits(committee, "pixels", graph), first, first.network.classes)
-    return model.Graph(onnx)(validation.images)
+    graph = OnnxBuilder()
+    onnx = _as_model(graph, _joint_logits(committee, "pixels", graph), first, first.network.head.classes)
+    return Session(onnx)(validation.images)
 
 
-def _probabilities(committee: Sequence[Fitted], pixels: str, validation: Samples, graph: Graph) -> str:
+def _probabilities(committee: Sequence[Fitted], pixels: str, validation: Samples, graph: OnnxBuilder) -> str:
     network, logits = committee[0].network, _joint_logits(committee, pixels, graph)
     if network.recipe.loss in SIGMOID_LOSSES:
         # Each sigmoid over their sum, worked in logarithms so that ten zeros cannot give NaN.
         logits = graph.add("Neg", graph.add("Softplus", graph.add("Neg", logits)))
     else:
-        logits = graph.add("Div", logits, temperature(_held_out_logits(committee, validation), validation.labels))
+        logits = graph.add(
+            "Div", logits, temperature(network.head, _held_out_logits(committee, validation), validation.labels)
+        )
     probabilities = graph.add("Softmax", logits, axis=-1)
-    if network.classes == 11:
-        # The eleventh class is "not a digit". Spreading it over the ten lowers confidence and changes no answer.
-        return graph.add("MatMul", probabilities, np.vstack([np.eye(10), np.full(10, 0.1)]))
-    return probabilities
+    matrix = network.head.answer_matrix()
+    return probabilities if matrix is None else graph.add("MatMul", probabilities, matrix)
 
 
-def _screened(screen: Fitted, sure: float, committee: Sequence[Fitted], validation: Samples, graph: Graph) -> str:
+def _screened(screen: Fitted, sure: float, committee: Sequence[Fitted], validation: Samples, graph: OnnxBuilder) -> str:
     first = _probabilities([screen], "pixels", validation, graph)
     doubted = graph.add("NonZero", graph.add("Less", graph.add("ReduceMax", first, [1], keepdims=0), sure))
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from numerant.arrays import Array
 from numerant_training.engine.distortions import centred_positions
-from numerant_training.engine.onnx_builder import Graph
+from numerant_training.engine.onnx_builder import OnnxBuilder
 from numerant_training.recipes.layers import Shape
 
 LOOKS = [(0, 1), (-7, 1), (7, 1), (0, 0.92), (0, 1.08)]  # degrees and size; shifts helped half as much
 
 
-def averaged(logits_of: Callable[[str], str], pixels: str, shape: Shape, classes: int, graph: Graph) -> str:
+def averaged(logits_of: Callable[[str], str], pixels: str, shape: Shape, classes: int, graph: OnnxBuilder) -> str:
     """`logits_of` adds the nodes from pixels (N, H, W) to logits, and runs once on all the looks."""
     # As channels of one picture, all the images share one grid.
     looks = graph.add("GridSample", graph.add("Unsqueeze", pixels, [0]), _grid(shape))

@@ -1,0 +1,81 @@
+"""Reading one digit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from numerant.answers import Answer, Batch, Prediction
+from numerant.arrays import Array, Ink, Picture, Probabilities, Size
+from numerant.errors import NumerantError
+from numerant.inputs.images import DRAFT_SIDE, data_url
+from numerant.preprocessing import normalise
+from numerant.settings import Settings
+from numerant.tasks.base import Query, Run, Speaker, Task
+
+DIGITS = "0123456789"
+NO_OPINION = [0.1] * 10
+
+
+@dataclass(frozen=True)
+class DigitTask(Task[Ink | None, Prediction]):
+    alphabet: str = DIGITS
+
+    name = "digit"
+    reads = "single digits"
+    route = "/predict"
+    draft_side = DRAFT_SIDE
+
+    @staticmethod
+    def default_model(settings: Settings, shape: tuple[int, ...]) -> str:
+        return settings.digits8_model if shape == (8, 8) else settings.digits28_model
+
+    @staticmethod
+    def label_as_json(label: str) -> int:
+        return int(label)
+
+    @property
+    def takes(self) -> str:
+        return f"single digits at {self.side}x{self.side}"
+
+    def fits(self, output: Probabilities) -> bool:
+        return output.shape == (len(DIGITS),)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.side, self.side
+
+    def prepare(self, picture: Picture, size: Size | None = None) -> Ink | None:
+        return normalise(picture, self.preprocessing, self.side)
+
+    def answer(self, run: Run, speaker: Speaker, asked: Sequence[tuple[Ink | None, Query]]) -> list[Prediction]:
+        inked = [ink for ink, _ in asked if ink is not None]
+        rows = iter(run(np.array(inked)).astype(float).round(6).tolist() if inked else ())
+        model, version, _ = speaker
+        answers = []
+        for ink, query in asked:
+            if ink is None:
+                answers.append(Prediction(None, 0.0, "blank", NO_OPINION, model, version))
+                continue
+            confidence = max(odds := next(rows))
+            status, seen = speaker.status(confidence, query), data_url(ink) if query.explain else None
+            answers.append(Prediction(odds.index(confidence), confidence, status, odds, model, version, seen))
+        return answers
+
+    def batch(self, speaker: Speaker, answers: Iterable[Prediction | NumerantError], query: Query) -> Batch:
+        items = [
+            Answer(None, 0.0, "invalid", str(each))
+            if isinstance(each, NumerantError)
+            else Answer(
+                each.digit, each.confidence, each.status, None, each.probabilities if each.seen else None, each.seen
+            )
+            for each in answers
+        ]
+        return Batch(speaker.model, speaker.version, items)
+
+    def as_sample(self, picture: Picture) -> Ink | None:
+        return self.prepare(picture)
+
+    def transcribe(self, run: Run, samples: Ink) -> tuple[Array, Array]:
+        odds, inked = run(samples), samples.any(axis=(1, 2))
+        return np.where(inked, odds.argmax(axis=1).astype("U1"), ""), odds.max(axis=1) * inked

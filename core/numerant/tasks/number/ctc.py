@@ -1,0 +1,90 @@
+"""Connectionist temporal classification: from columns of probabilities to texts.
+
+A lattice is (columns, symbols + 1). Its last class is the blank, which means "nothing new in this column".
+"""
+
+from collections import defaultdict
+from heapq import nlargest
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from numerant.arrays import Array
+
+SYMBOL_COLUMNS = 6  # about as wide as a digit is tall
+
+
+def beam_search(lattice: Array, alphabet: str, beam: int, floor: float) -> dict[str, float]:
+    """The likeliest texts, each with its probability summed over all the ways to lay it along the columns.
+
+    Texts and steps under `floor` are dropped, so that a clear column costs one multiplication for each text.
+    """
+    steps: list[list[tuple[str, float]]] = [[] for _ in lattice]
+    places, symbols = np.nonzero(lattice[:, :-1] > floor)
+    for place, index, odds in zip(places.tolist(), symbols.tolist(), lattice[places, symbols].tolist(), strict=True):
+        steps[place].append((alphabet[index], odds))
+
+    texts = {"": [1.0, 0.0]}  # the probability of ending in a blank, and of ending in the text's last symbol
+    for blank, step in zip(lattice[:, -1].tolist(), steps, strict=True):
+        grown: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for text, (closed, open_) in texts.items():
+            either = closed + open_
+            if either * blank > floor:
+                grown[text][0] += either * blank
+            for symbol, odds in step:
+                if either * odds <= floor:
+                    continue
+                if text[-1:] == symbol:
+                    grown[text][1] += open_ * odds
+                    if closed * odds > floor:
+                        grown[text + symbol][1] += closed * odds
+                else:
+                    grown[text + symbol][1] += either * odds
+        texts = grown if len(grown) <= beam else dict(nlargest(beam, grown.items(), key=lambda item: sum(item[1])))
+    return {text: closed + open_ for text, (closed, open_) in texts.items()}
+
+
+def best_path(lattice: Array, alphabet: str) -> str:
+    """The likeliest class of each column, without repeats and blanks."""
+    classes = lattice.argmax(axis=1)
+    fresh = classes[np.diff(classes, prepend=-1) != 0]
+    return "".join(alphabet[symbol] for symbol in fresh.tolist() if symbol < len(alphabet))
+
+
+def text_probability(lattice: Array, text: str, alphabet: str) -> float:
+    """Exactly, by the forward pass. It goes a symbol at a time rather than a column at a time, since they are fewer."""
+    totals = np.zeros((lattice.shape[1], len(lattice) + 1))  # [class, t]: the log of t columns of it in a row
+    np.log(lattice.T + 1e-30, dtype=float).cumsum(axis=1, out=totals[:, 1:])
+
+    def lasting(symbol: int, entered: Array) -> Array:
+        held = np.full(len(entered), -np.inf)
+        held[1:] = totals[symbol, 1:] + np.logaddexp.accumulate(entered - totals[symbol])[:-1]
+        return held
+
+    # By t: the log probability that t columns spell the text so far, and end in a blank, or end in any way.
+    in_blank = in_either = totals[-1]
+    for place, symbol in enumerate(text):
+        in_symbol = lasting(alphabet.index(symbol), in_blank if text[place - 1 : place] == symbol else in_either)
+        in_blank = lasting(-1, in_symbol)
+        in_either = np.logaddexp(in_symbol, in_blank)
+    return min(1.0, float(np.exp(in_either[-1])))
+
+
+def peaks(lattice: Array, text: str, alphabet: str) -> list[int]:
+    """The column at which each symbol of `text` shows best, in order."""
+    scores = np.log(lattice.T[[alphabet.index(symbol) for symbol in text]] + 1e-30)
+    for place in range(1, len(text)):
+        gap = 1 + (text[place] == text[place - 1])  # a blank parts two of a kind
+        scores[place, gap:] += np.maximum.accumulate(scores[place - 1])[:-gap]
+        scores[place, :gap] = -np.inf
+    columns, end = [], len(lattice)
+    for place in reversed(range(len(text))):
+        columns.append(int(scores[place, : max(end, 1)].argmax()))
+        end = columns[-1] - (text[place] == text[place - 1])
+    return columns[::-1]
+
+
+def bareness(lattice: Array) -> float:
+    """The chance that the most doubtful place is bare. Over a whole row of boxes, small doubts would add up."""
+    places = sliding_window_view(lattice[:, -1], min(SYMBOL_COLUMNS, len(lattice)))
+    return float(places.prod(axis=1).min())

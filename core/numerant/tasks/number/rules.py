@@ -1,0 +1,198 @@
+"""Rules: what a field may hold."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from importlib import import_module
+from math import prod
+from typing import Annotated, Any, Literal, Self, TypedDict
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
+
+from numerant import limits
+from numerant.errors import invalid_fields
+from numerant.tasks.number.values import FILLER, alike, decimal_places, meanings
+
+Checksum = Literal["luhn", "verhoeff", "damm", "ean", "isbn", "mod_97_10", "mod_11_10"]
+Choice = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern=r"^[0-9.,/: -]*$", max_length=limits.NUMBER_DIGITS)
+]
+
+TRUST = 50  # a reading that fits the rules counts as this many times likelier than one that does not
+MOST_TRUST = 2000  # so a reading that is 99.95% sure stands, whatever the list says
+_DATE_PARTS = {"YYYY": "%Y", "YY": "%y", "MM": "%m", "M": "%m", "DD": "%d", "D": "%d"}
+_DATE_PART = re.compile("|".join(_DATE_PARTS))
+
+
+class RuleKeys(TypedDict, total=False):
+    """`Rules`, as keyword arguments."""
+
+    length: int | None
+    min: float | None
+    max: float | None
+    decimals: int | None
+    pattern: str | None
+    choices: Sequence[str | int] | None
+    date: str | None
+    checksum: Checksum | None
+    cells: int | None
+
+
+class Rules(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    length: int | None = Field(default=None, ge=1, le=limits.NUMBER_DIGITS, description="How many digits there are.")
+    min: float | None = Field(default=None, description="The least value.")
+    max: float | None = Field(default=None, description="The greatest value.")
+    decimals: int | None = Field(default=None, ge=0, le=limits.NUMBER_DIGITS, description="The most decimal places.")
+    pattern: str | None = Field(
+        default=None, max_length=limits.PATTERN_CHARACTERS, description="A regular expression for the whole text."
+    )
+    choices: tuple[Choice, ...] | None = Field(
+        default=None, min_length=1, max_length=limits.CHOICES, description="The texts that are allowed."
+    )
+    date: str | None = Field(default=None, max_length=20, description="A date's format, such as DD/MM/YYYY.")
+    checksum: Checksum | None = Field(default=None, description="The scheme of its check digit.")
+    cells: int | None = Field(
+        default=None, ge=1, le=limits.NUMBER_DIGITS, description="It is a row of this many boxes."
+    )
+
+    @classmethod
+    def of(cls, **rules: Any) -> Self:
+        """As the constructor, but a bad rule raises one of our errors."""
+        try:
+            return cls(**rules)
+        except ValidationError as error:
+            raise invalid_fields(error.errors()) from None
+
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _split(cls, choices: Any) -> Any:
+        """One text is a list with commas. A choice that holds a comma needs a real list, or a point in its place."""
+        return [choice for choice in choices.split(",") if choice.strip()] if isinstance(choices, str) else choices
+
+    @field_validator("date")
+    @classmethod
+    def _is_a_format(cls, date: str | None) -> str | None:
+        if date is None:
+            return None
+        parts = [part[0] for part in _DATE_PART.findall(date.upper())]
+        if not parts or len(set(parts)) < len(parts) or _DATE_PART.sub("", date.upper()).strip("./- "):
+            raise ValueError("write it with DD, MM and YY or YYYY, once each, and '.', '/', '-' or nothing between")
+        return date.upper()
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min, {self.min:g}, is above max, {self.max:g}")
+        if self.length and self.cells and self.length > self.cells:
+            raise ValueError(f"{self.length} digits do not fit in {self.cells} cells")
+        self._tests  # noqa: B018  (a bad pattern fails here, and not at the first image)
+        return self
+
+    @property
+    def given(self) -> bool:
+        return bool(self._tests)
+
+    @cached_property
+    def trust(self) -> float:
+        """A text is less likely to be on a list by luck, the more texts like the list's are not on it."""
+        if not self.choices:
+            return TRUST
+        places = zip(*(choice.rjust(limits.NUMBER_DIGITS) for choice in self.choices), strict=True)
+        return min(MOST_TRUST, TRUST * max(1, prod(len(set(place)) for place in places) / len(self.choices)))
+
+    def broken_by(self, text: str) -> str | None:
+        """The first rule that `text` does not fit."""
+        return next((name for name, fits in self._tests.items() if not fits(text)), None)
+
+    def describe(self, name: str) -> str:
+        value = getattr(self, name)
+        return (
+            "choices"
+            if name == "choices"
+            else f"{name}={value:.15g}"
+            if isinstance(value, float)
+            else f"{name}={value}"
+        )
+
+    def value_of(self, text: str) -> Decimal | None:
+        """What `text` means, if that is plain or the rules settle it."""
+        values = meanings(text)
+        if len(values) > 1:
+            values = tuple(value for value in values if all(fits(value) for fits in self._value_tests.values()))
+        if len(values) > 1 and self.decimals:
+            return values[0]
+        return values[0] if len(values) == 1 else None
+
+    @cached_property
+    def _value_tests(self) -> dict[str, Callable[[Decimal], bool]]:
+        tests: dict[str, Callable[[Decimal], bool]] = {
+            "min": lambda value: value >= Decimal(str(self.min)),
+            "max": lambda value: value <= Decimal(str(self.max)),
+            "decimals": lambda value: decimal_places(value) <= (self.decimals or 0),
+        }
+        return {name: test for name, test in tests.items() if getattr(self, name) is not None}
+
+    @cached_property
+    def _tests(self) -> dict[str, Callable[[str], object]]:
+        return dict(self._text_tests())
+
+    def _text_tests(self) -> Iterator[tuple[str, Callable[[str], object]]]:
+        if self.choices:
+            allowed = {_compact(choice) for choice in self.choices}
+            yield "choices", lambda text: _compact(text) in allowed
+        if self.length:
+            yield "length", lambda text: sum(map(str.isdigit, text)) == self.length
+        if cells := self.cells:  # a point or a dash may have a box of its own, or be printed between two
+            yield "cells", lambda text: sum(symbol not in ".,-/:" for symbol in text) <= cells
+        if self.pattern is not None:
+            matches = _compiled(self.pattern).fullmatch
+            yield "pattern", lambda text: matches(text) or matches(text.strip(FILLER))
+        if date := self.date:
+            yield "date", lambda text: _is_date(text, date)
+        if self.checksum:
+            is_valid = import_module(f"stdnum.{'iso7064.' * self.checksum.startswith('mod')}{self.checksum}").is_valid
+            yield "checksum", lambda text: (digits := _compact(text).replace("-", "")).isdigit() and is_valid(digits)
+        so_far = []
+        for name, test in self._value_tests.items():
+            so_far.append(test)  # one meaning must pass them all
+            yield name, _for_some_meaning(tuple(so_far))
+
+
+def _for_some_meaning(tests: tuple[Callable[[Decimal], bool], ...]) -> Callable[[str], bool]:
+    return lambda text: any(all(fits(value) for fits in tests) for value in meanings(text))
+
+
+def _compact(text: str) -> str:
+    return alike(text.strip(FILLER).replace(" ", ""))
+
+
+def _compiled(pattern: str) -> Any:
+    """RE2 matches in time that grows only with the text, whatever the pattern."""
+    import re2
+
+    options = re2.Options()
+    options.max_mem, options.log_errors, options.never_capture = limits.MEGABYTE // 4, False, True
+    try:
+        return re2.compile(pattern, options)
+    except (re2.error, UnicodeError) as error:
+        cause = error.args[0]
+        raise ValueError(f"pattern: {cause.decode(errors='replace') if isinstance(cause, bytes) else error}") from None
+
+
+def _is_date(text: str, form: str) -> bool:
+    if form.isalpha() and len(text) != len(form):  # with nothing between its parts, no zero may be left out
+        return False
+    if "Y" not in form:  # a leap year
+        text, form = f"{text} 2000", f"{form} YYYY"
+    try:
+        datetime.strptime(text, _DATE_PART.sub(lambda part: _DATE_PARTS[part[0]], form))
+    except ValueError:
+        return False
+    return True
+
+
+NO_RULES = Rules()

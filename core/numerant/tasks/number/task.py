@@ -1,0 +1,142 @@
+"""Reading a whole number."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from numerant.answers import Alternative, DigitInNumber, Reading, Readings
+from numerant.arrays import Array, Ink, Picture, Probabilities, Size
+from numerant.errors import NumerantError
+from numerant.inputs.images import data_url
+from numerant.preprocessing import LINE_FRAMINGS
+from numerant.preprocessing.field import HEIGHT, unpadded
+from numerant.preprocessing.line import Line
+from numerant.settings import Settings
+from numerant.tasks.base import FOREIGN, Query, Run, Speaker, Task
+from numerant.tasks.number import ctc, values
+from numerant.tasks.number.boxes import symbol_boxes
+from numerant.tasks.number.decoder import Decoded, decode
+
+ALPHABET = "0123456789.,-/: x?"  # of a new model; a stored one has its own in its card
+MOST_ALTERNATIVES = 4
+LEAST_ALTERNATIVE = 0.001
+TRANSCRIBED_TOGETHER = 256
+
+
+class Field(NamedTuple):
+    line: Line | None
+    scale: Array  # from the picture's pixels to the original's
+    size: Size
+
+
+@dataclass(frozen=True)
+class NumberTask(Task[Field, Reading]):
+    side: int = HEIGHT
+    alphabet: str = ALPHABET
+
+    name = "number"
+    reads = "whole numbers"
+    route = "/read"
+    draft_side = 400  # a number needs more of a photo's detail than a digit does
+
+    @staticmethod
+    def default_model(settings: Settings, shape: tuple[int, ...]) -> str:
+        return settings.numbers_model
+
+    @property
+    def takes(self) -> str:
+        return self.reads
+
+    def fits(self, output: Probabilities) -> bool:
+        return output.shape[1:] == (len(self.alphabet) + 1,)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.side, LINE_FRAMINGS[self.preprocessing].sample_width
+
+    def prepare(self, picture: Picture, size: Size | None = None) -> Field:
+        size = size or (picture.shape[1], picture.shape[0])
+        return Field(LINE_FRAMINGS[self.preprocessing].frame(picture), np.divide(size, picture.shape[::-1]), size)
+
+    def answer(self, run: Run, speaker: Speaker, asked: Sequence[tuple[Field, Query]]) -> list[Reading]:
+        inked = [(line.ink, query) for (line, _, _), query in asked if line]
+        decoded = iter(decode(run, self.alphabet, [ink for ink, _ in inked], [query for _, query in inked]))
+        return [self._judge(each, next(decoded) if each.line else None, speaker, query) for each, query in asked]
+
+    def batch(self, speaker: Speaker, answers: Iterable[Reading | NumerantError], query: Query) -> Readings:
+        model, version, _ = speaker
+        readings = [
+            Reading("", None, 0.0, "invalid", [], [], model, version, str(each))
+            if isinstance(each, NumerantError)
+            else each
+            for each in answers
+        ]
+        return Readings(model, version, readings)
+
+    def as_sample(self, picture: Picture) -> Ink | None:
+        line = self.prepare(picture).line
+        return self.padded(line.ink) if line else None
+
+    def padded(self, strip: Ink) -> Ink:
+        """In `shape`. A longer strip is squeezed."""
+        height, width = self.shape
+        if strip.shape[1] > width:
+            return cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA)
+        return cv2.copyMakeBorder(strip, 0, 0, 0, width - strip.shape[1], cv2.BORDER_CONSTANT, value=(0,))
+
+    def transcribe(self, run: Run, samples: Ink) -> tuple[Array, Array]:
+        best = []
+        for start in range(0, len(samples), TRANSCRIBED_TOGETHER):
+            strips = [unpadded(sample) for sample in samples[start : start + TRANSCRIBED_TOGETHER]]
+            best += [each.candidates[0] for each in decode(run, self.alphabet, strips, [Query()] * len(strips))]
+        return np.array([each.text for each in best], str), np.array([each.confidence for each in best])
+
+    @staticmethod
+    def agrees(label: str, text: str) -> bool:
+        return values.same_value(label, text)
+
+    def _judge(self, field: Field, decoded: Decoded | None, speaker: Speaker, query: Query) -> Reading:
+        line, model, version = field.line, speaker.model, speaker.version
+        seen = data_url(line.ink) if line and query.explain else None
+        if not (line and decoded) or (decoded.blank and line.alone):
+            return Reading("", None, 0.0, "blank", [], [], model, version, seen=seen)
+
+        def shown(text: str) -> str:
+            return text.replace(FOREIGN, "") if query.digits_only else text
+
+        def value_of(text: str) -> int | float | None:
+            return None if (value := query.rules.value_of(text)) is None else values.as_json(value)
+
+        (text, confidence, broken), *others = decoded.candidates
+        digits = self._digits(text, decoded.lattice, line, field)
+        doubt = (
+            (broken and f"What is written does not fit the rule {query.rules.describe(broken)}.")
+            or (not line.alone and "The picture holds more than one line of writing.")
+            or (FOREIGN in text and "It holds writing that is no part of a number.")
+            or (not digits and "No digit was found, but the field may not be empty.")
+            or None
+        )
+        alternatives = [
+            Alternative(shown(other.text), value_of(other.text), round(other.confidence, 6))
+            for other in others[:MOST_ALTERNATIVES]
+            if other.confidence >= LEAST_ALTERNATIVE and shown(other.text) != shown(text)
+        ]
+        confidence = round(min(confidence, 1), 6)
+        status = "uncertain" if doubt else speaker.status(confidence, query)
+        return Reading(
+            shown(text), value_of(text), confidence, status, digits, alternatives, model, version, doubt, seen
+        )
+
+    def _digits(self, text: str, lattice: Array, line: Line, field: Field) -> list[DigitInNumber]:
+        if not any(map(str.isdigit, text)):
+            return []
+        columns = ctc.peaks(lattice, text, self.alphabet)
+        boxes = symbol_boxes(line, [(column + 0.5) / len(lattice) for column in columns], field.scale, field.size)
+        return [
+            DigitInNumber(int(symbol), round(float(lattice[column, int(symbol)]), 6), box)
+            for symbol, column, box in zip(text, columns, boxes, strict=True)
+            if symbol.isdigit()
+        ]

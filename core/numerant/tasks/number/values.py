@@ -1,0 +1,48 @@
+"""The number that a text means."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+
+FILLER = "x"  # a cross or a blot in a box that is not used
+EXACT_DIGITS = 15  # JSON's readers and spreadsheets round anything longer
+
+_CLOSING = re.compile(r"[.,]?-*$")  # as in "300.-"
+_DECIMAL = re.compile(r"-?(\d+|\d*[.,]\d+)")
+_GROUPED = re.compile(
+    r"(?P<whole>-?[1-9]\d{0,2}(?P<mark>[.,])(\d{2,3}(?P=mark))*\d{3})((?!(?P=mark))[.,](?P<part>\d+))?"
+)
+
+
+@lru_cache(maxsize=4096)
+def meanings(text: str) -> tuple[Decimal, ...]:
+    """None for a date or a word; two for `1,234`, whose comma may part thousands or decimals."""
+    text = _CLOSING.sub("", text.strip(FILLER + " "), count=1)
+    found = [Decimal(text.replace(",", "."))] if _DECIMAL.fullmatch(text) else []
+    if grouped := _GROUPED.fullmatch(text):
+        found.append(Decimal(f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['part'] or ''}"))
+    return tuple(found)
+
+
+def decimal_places(value: Decimal) -> int:
+    """As written: `28.0` has one."""
+    return -int(value.as_tuple().exponent)
+
+
+def as_json(value: Decimal) -> int | float | None:
+    if len(value.as_tuple().digits) > EXACT_DIGITS:
+        return None
+    return float(value) if decimal_places(value) else int(value)
+
+
+def alike(text: str) -> str:
+    """The same for texts that differ only in a point for a comma, where that cannot change what they mean."""
+    return text.replace(",", ".") if "." not in text else text
+
+
+def same_value(label: str, text: str) -> bool:
+    """Whether a label that gives only the value, such as `28`, is borne out by what is written, such as `28,0`."""
+    if alike(label) == alike(text):
+        return True
+    is_code = re.match(r"0\d", label)  # whose zeros matter
+    return not is_code and len(meant := meanings(label)) == 1 and meant[0] in meanings(text)

@@ -1,0 +1,114 @@
+"""The one place that chooses a version, schedules its work, runs it and counts it. Every protocol is an adapter."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from numerant.arrays import Picture
+from numerant.inputs import images
+from numerant.inputs.batches import Item, Loaded
+from numerant.registry.model import Model, choose_model
+from numerant.registry.versions import Registry
+from numerant.settings import Settings
+from numerant.tasks import Query, TaskKind
+from numerant_service.serving import telemetry
+from numerant_service.serving.lanes import Batcher, Caller, Lane, Result, Turns
+from numerant_service.serving.live import LiveModels
+
+# What may be done on the event loop, where handing it to a thread would make it a fifth slower.
+SMALL_BYTES = 32 * 1024  # of a body
+SMALL_PIXELS = 128 * 128  # of an array
+SMALL_SIDE = 1024  # of a file
+SHORT_LINE = 12  # its width over its height
+CHEAP_SECONDS = 0.002  # for the model to run on one image
+
+LARGE_BYTES = 300 * 1024  # a body above this queues apart, so that photos do not hold up canvases
+
+Content = Picture | bytes  # pixels, or an image file that is yet to be decoded
+
+
+class Request(NamedTuple):
+    kind: TaskKind
+    query: Query
+    model: str | None = None  # by default, the one that suits the input
+    version: str | None = None  # by default, the live one
+
+
+class DataPlane:
+    def __init__(self, settings: Settings, registry: Registry) -> None:
+        self._settings = settings
+        self.defaults = (settings.digits28_model, settings.digits8_model, settings.numbers_model)
+        self.models = LiveModels(registry, self.defaults)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads = min(4, cores)  # more threads than cores only fight over the interpreter lock
+        self._batcher, self._small_files = Batcher(), Turns("small images", capacity=256)
+        self._images = Lane("images", threads, capacity=256)
+        self.photos = Lane("large images", max(1, threads // 2), capacity=64)
+        self._batches = Lane("batches", max(1, threads // 2), capacity=64)
+
+    def model_for(
+        self, kind: TaskKind, shape: tuple[int, ...], name: str | None = None, version: str | None = None
+    ) -> Model:
+        """Blocks on first use, to load it."""
+        return self.models.get(name or kind.default_model(self._settings, shape), version).doing(kind)
+
+    async def answer(self, request: Request, unpack: Callable[[], Content], body_bytes: int, caller: Caller) -> Any:
+        """One image, which `unpack` takes out of a body of this size."""
+        kind, query, name, version = request
+        content = unpack() if body_bytes <= SMALL_BYTES else None
+        loaded = await self._decode_if_small(content, kind) if isinstance(content, bytes) else _if_small(content)
+        model = None
+        if loaded:
+            model = await self.models.fetch(name or kind.default_model(self._settings, loaded[0].shape), version)
+        if loaded and model and model.seconds_per_image <= CHEAP_SECONDS:
+            answer = await self._batcher.answer(model, model.doing(kind).task.prepare(*loaded), query)
+        else:
+
+            def work() -> Any:
+                picture, size = loaded or load(unpack() if content is None else content, kind)
+                return self.model_for(kind, picture.shape, name, version).answer_one(picture, size, query)
+
+            answer = await (self.photos.run_for(caller, work) if body_bytes > LARGE_BYTES else self._images.run(work))
+        telemetry.answers(answer.model, getattr(answer, "digit", None), answer.status).inc()
+        return answer
+
+    async def in_batch_lane(self, caller: Caller, work: Callable[[], Result]) -> Result:
+        """For an adapter to unpack a batch, call `answer_each` and pack its reply, all off the event loop."""
+        return await self._batches.run_for(caller, work)
+
+    def answer_each(self, request: Request, items: Iterator[Item], caller: Caller) -> tuple[Model, list[Any]]:
+        """Answers in order, with each bad item's error in its place. It blocks."""
+        model_for = partial(self.model_for, request.kind, name=request.model, version=request.version)
+        model, items = choose_model(caller.while_present(items), model_for)
+        answers = list(model.answer_each(items, request.query))
+        telemetry.BATCH_SIZE.observe(len(answers))
+        outcomes = Counter((getattr(each, "digit", None), getattr(each, "status", "invalid")) for each in answers)
+        for (digit, status), count in outcomes.items():
+            telemetry.answers(model.name, digit, status).inc(count)
+        return model, answers
+
+    def close(self) -> None:
+        self.models.stop()
+        for lane in (self._images, self.photos, self._batches):
+            lane.close()
+
+    async def _decode_if_small(self, file: bytes, kind: TaskKind) -> Loaded | None:
+        image = images.open_image(file)
+        # Few bytes can be much work: in other formats, in a large empty picture, or in a JPEG of endless scans.
+        plain = image.format in ("PNG", "JPEG") and "progressive" not in image.info
+        if not plain or max(image.size) > min(SMALL_SIDE, SHORT_LINE * min(image.size)):
+            return None
+        await self._small_files.wait()
+        return images.decode_opened(image, file, kind.draft_side)
+
+
+def load(content: Content, kind: TaskKind) -> Loaded:
+    return images.decode(content, kind.draft_side) if isinstance(content, bytes) else (content, None)
+
+
+def _if_small(pixels: Picture | None) -> Loaded | None:
+    if pixels is None or pixels.size > SMALL_PIXELS or pixels.shape[1] > SHORT_LINE * len(pixels):
+        return None
+    return pixels, None

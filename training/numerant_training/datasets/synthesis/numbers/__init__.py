@@ -1,0 +1,1 @@
+"""Scenes of whole numbers: what is written, in which hand, among what clutter."""

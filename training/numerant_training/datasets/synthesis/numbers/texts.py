@@ -1,0 +1,67 @@
+"""What people write in fields. A `=` or `_` closes a sum, and is read as a dash."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+KINDS = {"whole": 40, "decimal": 28, "grouped": 5, "sum": 11, "date": 3.5, "time": 2, "fraction": 4, "code": 2.5}
+CLOSINGS = {"": 55, ".": 16, "-": 8, ".-": 9, "._": 2, "=": 6, ",": 2, ",-": 2}
+READ_AS = str.maketrans("=_", "--")
+
+
+def pick(shares: Mapping[str, float], rng: np.random.Generator) -> str:
+    bounds = np.cumsum(list(shares.values()))
+    return list(shares)[int(bounds.searchsorted(rng.random() * bounds[-1]))]
+
+
+def digits(lengths: str, rng: np.random.Generator) -> str:
+    """A run of digits, as long as one of the characters of `lengths` says."""
+    run = rng.integers(10, size=int(lengths[rng.integers(len(lengths))]))
+    if len(run) > 1 and rng.random() < 0.08:  # doubles are the hardest thing for CTC
+        at = rng.integers(len(run) - 1)
+        run[at + 1] = run[at]
+    return "".join(map(str, run))
+
+
+def quantity(lengths: str, rng: np.random.Generator) -> str:
+    text = digits(lengths, rng)
+    if len(text) > 1 and rng.random() < 0.55:  # Benford's law: readings mostly start low
+        text = str(int(10 ** rng.random())) + text[1:]
+    return text
+
+
+def number_text(kind: str, rng: np.random.Generator) -> str:
+    point, other = (".", ",") if rng.random() < 0.55 else (",", ".")
+    sign = "-" * (rng.random() < 0.07)
+    match kind:
+        case "whole":
+            return sign + quantity("11122222333344", rng) + "." * (rng.random() < 0.025)
+        case "decimal":
+            whole = "" if point == "." and rng.random() < 0.05 else quantity("11122223", rng)
+            return sign + whole + point + digits("111112223", rng)
+        case "reading":  # of an instrument, to a tenth
+            return quantity("1222223", rng) + str(rng.choice([".", ","])) + digits("1", rng)
+        case "grouped":
+            cents = point + digits("2", rng) if rng.random() < 0.3 else ""
+            return quantity("1123", rng) + other + _rounded(digits("3", rng), rng) + cents
+        case "sum":
+            text = _rounded(quantity("344455556", rng), rng)
+            grouped = len(text) > 3 and rng.random() < 0.5
+            return (f"{text[:-3]}.{text[-3:]}" if grouped else text) + pick(CLOSINGS, rng)
+        case "date":
+            day, month = (f"{rng.integers(1, top):0{rng.integers(1, 3)}}" for top in (32, 13))
+            year = rng.choice(["", "", "", "19", "20"]) + digits("2", rng)
+            return pick({"/": 5, "-": 3, ".": 2}, rng).join(
+                (year, month, day) if rng.random() < 0.1 else (day, month, year)
+            )
+        case "time":
+            return f"{rng.integers(24):0{rng.integers(1, 3)}}:{rng.integers(60):02}"
+        case "fraction":
+            return f"{sign}{quantity('11223', rng)}/{quantity('11223', rng)}"
+        case _:
+            return digits("5678", rng) if rng.random() < 0.7 else f"{digits('234', rng)}-{digits('234', rng)}"
+
+
+def _rounded(text: str, rng: np.random.Generator) -> str:
+    zeros = min(len(text), int(rng.integers(1, 4))) if rng.random() < 0.35 else 0
+    return text[: len(text) - zeros] + "0" * zeros

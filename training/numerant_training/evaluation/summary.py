@@ -1,0 +1,77 @@
+"""What is said of a data set when it arrives: its counts, and the labels that the live model doubts."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+
+from numerant.registry.model import Model
+from numerant.tasks import TASKS, TaskKind
+from numerant.tasks.digit import DIGITS
+from numerant_training.datasets.samples import Samples
+from numerant_training.datasets.store import DatasetInfo, DatasetStore, Doubt, Pictures
+from numerant_training.datasets.uploads import intake
+from numerant_training.datasets.uploads.entries import Entry
+from numerant_training.datasets.uploads.upload import Omissions
+from numerant_training.evaluation.metrics import Outcomes
+from numerant_training.evaluation.scoring import as_seen_by
+
+STRONG_DOUBT = 0.99
+LISTED_DOUBTS = 100
+
+DefaultModel = Callable[[TaskKind, tuple[int, ...]], Model]
+
+
+def take_in(name: str, entries: Iterable[Entry], store: DatasetStore, model_for: DefaultModel) -> DatasetInfo:
+    return store_read(name, *intake.read(entries), store, model_for)
+
+
+def store_read(
+    name: str, pictures: Pictures, omissions: Omissions, store: DatasetStore, model_for: DefaultModel
+) -> DatasetInfo:
+    account = {"unlisted": omissions.unlisted, "left_out": omissions.first, "left_out_count": omissions.count}
+    return store.add(describe(name, pictures, model_for).model_copy(update=account), pictures)
+
+
+def describe(name: str, stored: Pictures, model_for: DefaultModel) -> DatasetInfo:
+    model = reader_of(stored, model_for)
+    samples = as_seen_by(model, stored)
+    return summarise(name, stored, Outcomes.of(model.task, model.run, samples), digests(samples))
+
+
+def reader_of(stored: Pictures, model_for: DefaultModel) -> Model:
+    return model_for(TASKS[stored.task], (stored.side, stored.side))
+
+
+def digests(samples: Samples) -> list[bytes]:
+    """Equal for copies, and empty for a bare image."""
+    return [hashlib.blake2b(image.tobytes(), digest_size=16).digest() * bool(image.any()) for image in samples.images]
+
+
+def summarise(name: str, stored: Pictures, outcomes: Outcomes, image_digests: Sequence[bytes]) -> DatasetInfo:
+    inked, written = list(filter(None, image_digests)), "".join(stored.labels.tolist())
+    doubted = np.flatnonzero(~outcomes.right & (outcomes.confidence >= STRONG_DOUBT))
+    surest = doubted[np.argsort(-outcomes.confidence[doubted], kind="stable")[:LISTED_DOUBTS]]
+    shown = TASKS[stored.task].label_as_json
+    return DatasetInfo(
+        name=name,
+        created=datetime.now(UTC),
+        task=stored.task,
+        samples=len(image_digests),
+        side=stored.side,
+        counts=[written.count(digit) for digit in DIGITS],
+        groups=len(set(stored.groups.tolist()) - {""}),
+        duplicates=len(inked) - len(set(inked)),
+        blanks=len(image_digests) - len(inked),
+        doubted=len(doubted),
+        doubts=[
+            Doubt(
+                sample=stored.names[row],
+                label=shown(str(stored.labels[row])),
+                predicted=shown(str(outcomes.answers[row])),
+                confidence=outcomes.confidence[row],
+            )
+            for row in surest
+        ],
+    )
