@@ -33,16 +33,12 @@ def labelled(name: str) -> tuple[list, list[str]]:
 def tally(client: Client, name: str) -> np.ndarray:
     """Images, errors, answers that are ok, and errors among those."""
     sources, labels = labelled(name)
-    if name == "cheque-amounts":
-        return _count(
-            [(each.text, each.status) for each in (client.read(s, digits_only=True) for s in sources)], labels
-        )
     return _count([(str(each.digit), each.status) for each in client.predict_batch(sources).predictions], labels)
 
 
 def not_digits(rng: np.random.Generator) -> dict[str, list]:
     files, letters = rig.labelled_files("letter-photos")
-    swiss = [_ink(file) for file in rig.labelled_files("swiss")[0]]
+    swiss = [ink_of(file) for file in rig.labelled_files("swiss")[0]]
     scribbles = (Pen.pick(rng).write(Glyph(draw_scribble(rng), hairline=True), 80, rng) for _ in range(200))
     return {
         "letter-photos unlike digits": [
@@ -63,7 +59,7 @@ def composed(client: Client, layout: str) -> np.ndarray:
         [row["group"] for row in csv.DictReader((rig.judge("swiss") / "labels.csv").read_text().splitlines())]
     )
     numbers = [rng.choice(np.flatnonzero(writers == rng.choice(np.unique(writers))), 5) for _ in range(COMPOSED)]
-    readings = [client.read(compose([_ink(files[row]) for row in rows], layout, rng)) for rows in numbers]
+    readings = [client.read(compose([ink_of(files[row]) for row in rows], layout, rng)) for rows in numbers]
     return _count(
         [(each.text, each.status) for each in readings], ["".join(labels[row] for row in rows) for rows in numbers]
     )
@@ -88,7 +84,7 @@ def run(home: Path) -> None:
         rig.table("Set", "Images", "Errors", "`ok`", "Wrong among `ok`")
         counts = {name: tally(client, name) for name in ("mnist", *DIGIT_SETS)}
         counts["the six sets from canvas to usps-test"] = sum(counts[name] for name in DIGIT_SETS[:-1])
-        counts |= {name: tally(client, name) for name in ("load_digits", "cheque-amounts")}
+        counts |= {"load_digits": tally(client, "load_digits")}
         counts |= {
             f"five swiss digits, {layout}": composed(client, layout) for layout in ("spaced", "touching", "boxed")
         }
@@ -107,5 +103,5 @@ def _count(answers: list[tuple[str, str]], labels: list[str]) -> np.ndarray:
     return np.array([len(wrong), wrong.sum(), sure.sum(), (wrong & sure).sum()])
 
 
-def _ink(file: Path) -> np.ndarray:
+def ink_of(file: Path) -> np.ndarray:
     return crop(~images.decode(file.read_bytes())[0])

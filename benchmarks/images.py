@@ -11,7 +11,7 @@ from PIL import Image
 from benchmarks import rig
 from benchmarks.serving import OCTETS
 
-SETS = ("canvas", "paint", "swiss", "ruled-photos", "dida", "phone-photos", "cheque-amounts")
+SETS = ("canvas", "paint", "swiss", "ruled-photos", "dida", "phone-photos")
 PEER_SAMPLE = 120
 
 
@@ -22,10 +22,9 @@ def run(home: Path) -> None:
         for name in SETS:
             files, _ = rig.labelled_files(name)
             files = files[:: max(1, len(files) // PEER_SAMPLE)]
-            numbers = name == "cheque-amounts"
-            url = server.url + ("/read" if numbers else "/predict")
+            url = server.url + "/predict"
             ours = 1 / rig.load(url, [file.read_bytes() for file in files], 4, 3, OCTETS).per_second
-            command = [*rig.SERVER_CORE, rig.peer_python("ocr"), rig.HERE / "peers/ocr.py", *["--numbers"] * numbers]
+            command = [*rig.SERVER_CORE, rig.peer_python("ocr"), rig.HERE / "peers/ocr.py"]
             theirs = json.loads(subprocess.check_output(command, input="\n".join(map(str, files)), text=True))[
                 "seconds_each"
             ]

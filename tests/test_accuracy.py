@@ -17,7 +17,6 @@ MOST_ERRORS = {
     "swiss": 15,
     "usps-test": 35,
     "dida": 35,
-    "cheque-amounts": 92,
 }
 
 

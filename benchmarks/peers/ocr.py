@@ -1,4 +1,7 @@
-"""PP-OCRv6's recogniser, kept to digits, on one thread. Reads paths on standard input and prints JSON."""
+"""PP-OCRv6's recogniser, on one thread. Reads paths on standard input and prints JSON.
+
+It reads one digit; with --numbers, a run of digits; with --values, also points, commas, dashes and slashes.
+"""
 
 import itertools
 import json
@@ -18,7 +21,8 @@ options.intra_op_num_threads = 1
 weights = next(file for file in files("rapidocr") if file.match("*rec*.onnx"))
 session = onnxruntime.InferenceSession(weights.locate(), options)
 characters = session.get_modelmeta().custom_metadata_map["character"].splitlines()
-kept = [0] + [1 + characters.index(digit) for digit in "0123456789"]  # the CTC blank comes first
+symbols = "0123456789" + ".,-/" * ("--values" in sys.argv)
+kept = [0] + [1 + characters.index(symbol) for symbol in symbols]  # the CTC blank comes first
 
 
 def read(path, whole_number):
@@ -31,11 +35,11 @@ def read(path, whole_number):
     planes = np.pad(planes, ((0, 0), (0, 0), (0, max(0, 160 - image.width))))
     columns = session.run(None, {session.get_inputs()[0].name: planes[None]})[0][0][:, kept]
     if whole_number:
-        return "".join(str(symbol - 1) for symbol, _ in itertools.groupby(columns.argmax(axis=1)) if symbol)
+        return "".join(symbols[symbol - 1] for symbol, _ in itertools.groupby(columns.argmax(axis=1)) if symbol)
     return str(columns[:, 1:].max(axis=0).argmax())
 
 
 paths = sys.stdin.read().splitlines()
 began = time.process_time()
-answers = [read(path, "--numbers" in sys.argv) for path in paths]
+answers = [read(path, len(sys.argv) > 1) for path in paths]
 print(json.dumps({"answers": answers, "seconds_each": (time.process_time() - began) / len(paths)}))

@@ -13,9 +13,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from numerant.errors import InvalidInput
 
 PREFIX = "NUMERANT_"
-# Kubernetes sets these for every service whose name starts with "numerant", and the test suite has its own.
+# Kubernetes sets these for every service whose name starts with "numerant".
 _NOT_SETTINGS = re.compile(
-    r"(\w+_)?(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(TCP|UDP|SCTP)://|PORT_\d+_(TCP|UDP|SCTP))|TEST_EVERYTHING="
+    r"(\w+_)?(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(TCP|UDP|SCTP)://|PORT_\d+_(TCP|UDP|SCTP))"
 )
 
 

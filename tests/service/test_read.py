@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from helpers import encoded
+from numerant import Classifier, Client
 
 CELL = 56
 
@@ -17,6 +18,10 @@ def written(ten, text, pitch=CELL):
             np.maximum(cell, cv2.resize(ten[int(symbol)], (CELL, CELL)), out=cell)
         elif symbol == ".":
             cv2.circle(cell, (28, 46), 3, 255, -1)
+        elif symbol == ":":
+            cv2.circle(cv2.circle(cell, (28, 42), 3, 255, -1), (28, 20), 3, 255, -1)
+        elif symbol == "/":
+            cv2.line(cell, (40, 1), (16, 55), 255, 3)
         elif symbol == "-":
             cv2.line(cell, (16, 28), (40, 28), 255, 3)
         elif symbol != " ":
@@ -82,11 +87,69 @@ def test_letters_and_a_second_line_are_never_ok(server, ten):
     assert [read(server, each, digits_only=True)["status"] for each in pictures] == ["uncertain"] * 2
 
 
-def test_a_known_length_is_obeyed_and_a_wrong_one_is_not_ok(server, ten):
-    right, wrong = (read(server, written(ten, "3407", 44), length=length) for length in (4, 5))
+def test_a_rule_that_is_plainly_broken_is_named_and_the_number_stands(server, ten):
+    picture = written(ten, "3407", 44)
 
-    assert (right["text"], right["status"]) == ("3407", "ok")
-    assert (len(wrong["digits"]), wrong["status"]) == (5, "uncertain")
+    right, long, high = (read(server, picture, **rules) for rules in ({"length": 4}, {"length": 5}, {"max": 999}))
+
+    assert (right["text"], right["value"], right["status"]) == ("3407", 3407, "ok")
+    assert [(each["text"], each["status"]) for each in (long, high)] == [("3407", "uncertain")] * 2
+    assert ("length=5" in long["detail"], "max=999" in high["detail"]) == (True, True)
+
+
+@pytest.mark.parametrize("choices", ["12,3407", ["1,5", "3407"], '["1,5", 3407]'])
+def test_choices_come_with_commas_or_repeated_or_as_json(server, ten, choices):
+    answers = [read(server, written(ten, text, 44), choices=choices) for text in ("3407", "8256")]
+
+    assert [(each["text"], each["status"]) for each in answers] == [("3407", "ok"), ("8256", "uncertain")]
+
+
+@pytest.mark.parametrize("query", ["pattern=(", "min=9&max=1", "date=soon", "choices=[1", "checksum=md5", "min=nan"])
+def test_a_bad_rule_gets_422(server, ten, query):
+    response = server.post(f"/read?{query}", content=encoded(written(ten, "7")))
+
+    assert (response.status_code, query.partition("=")[0] in response.json()["detail"]) == (422, True)
+
+
+def test_a_batch_reads_as_single_calls_do_through_every_interface(server, settings, ten):
+    files = [encoded(written(ten, text, 44)) for text in ("3407", "-3.25", " ", "96")]
+    rules = {"min": -5, "choices": ["3407", "-3,25"]}
+
+    with Client(server.url) as client:
+        batches = [reader.read_batch([*files, b"junk"], **rules) for reader in (client, Classifier(settings=settings))]
+        singles = [client.read(file, **rules) for file in files]
+
+    assert batches[0].readings[:4] == batches[1].readings[:4] == singles
+    assert [each.status for each in batches[0].readings] == ["ok", "ok", "blank", "uncertain", "invalid"]
+    assert [each.value for each in singles] == [3407, -3.25, None, 96]
+
+
+@pytest.mark.parametrize("text", ["24/3/26", "9:33", "15    98"])
+def test_dates_times_and_two_numbers_are_kept_apart_and_have_no_value(server, ten, text):
+    answer = read(server, written(ten, text, 40))
+
+    assert (answer["text"], answer["value"]) == (" ".join(text.split()), None)
+
+
+def test_faint_or_small_writing_a_plain_1_and_a_full_page_are_never_blank(server, ten):
+    faint = (225 + written(ten, "3407", 44) / 255 * 12).astype(np.uint8)
+    small = np.pad(written(ten, "58", 44), 700, constant_values=255)
+    stroke = cv2.line(np.full((90, 120), 255, np.uint8), (60, 20), (60, 70), 0, 4)
+    page = np.tile(written(ten, "3407 825 61", 44), (18, 2))
+
+    answers = [read(server, each) for each in (faint, small, stroke, page)]
+
+    assert [each["text"] for each in answers[:2]] == ["3407", "58"]
+    assert (answers[2]["status"] != "blank", answers[3]["status"]) == (True, "uncertain")
+
+
+def test_an_empty_cell_is_blank_whichever_rules_it_has(server):
+    grain = np.random.default_rng(0).normal(190, 3, (50, 110)).astype(np.uint8)
+    edges = [((0, 3), (110, 4)), ((0, 46), (110, 47)), ((4, 0), (4, 50)), ((105, 0), (106, 50))]
+
+    cells = [cv2.line(grain, *edge, 70, 1, cv2.LINE_AA).copy() for edge in edges]
+
+    assert [read(server, cell)["status"] for cell in cells] == ["blank"] * 4
 
 
 def test_an_empty_field_is_blank(server):

@@ -4,6 +4,7 @@ It makes no search for the line. Rules, boxes and parts of the cells around stay
 trained to read through them.
 """
 
+from dataclasses import replace
 from math import ceil, sqrt
 
 import cv2
@@ -22,6 +23,7 @@ MARGIN = 4  # bare columns at each end of a strip
 FIELD_PIXELS = 96 * 256  # a larger picture is searched at a reduced size, and then looked at closer
 SEARCH_PIXELS = 240 * 320
 FAINTEST = 3  # of 255: the least darkening that can be ink
+PAGE_SIDE = 200  # pixels: a smaller picture is one field
 LEGIBLE = 7  # pixels: the height of the smallest writing that can be read
 _LIFT = (255 * np.linspace(0, 1, 256) ** 0.82).round().astype(np.uint8)  # pencil must show beside a black rule
 
@@ -44,13 +46,16 @@ def frame_field(picture: Picture, closer_looks: int = 2) -> Line | None:
         slack = (bottom - top) // 4
         x, y = max(0, factor * (left - slack)), max(0, factor * (top - slack))
         closer = frame_field(source[y : factor * (bottom + slack), x : factor * (right + slack)], closer_looks - 1)
-        return closer and Line(closer.ink, closer.to_picture + np.array([[0, 0, x], [0, 0, y]]), closer.alone)
+        return closer and replace(closer, to_picture=closer.to_picture + np.array([[0, 0, x], [0, 0, y]]))
 
     strip, (across, down), above = _scaled(ink[top:bottom, left:right], grain)
     to_picture = np.array([[1 / across, 0, left - MARGIN / across], [0, 1 / down, top - above / down]]) * factor
+    # The network cannot see writing that the strip has no room for, such as a whole page's.
     heights = marks[:, 3] - marks[:, 1]
-    shrunk_away = (heights * factor >= 1.5 * LEGIBLE) & (heights * down < LEGIBLE / 2)
-    return Line(strip, to_picture, alone=int(shrunk_away.sum()) < 12)
+    lost = int(((heights >= 2) & (heights * factor >= LEGIBLE) & (heights * down < LEGIBLE)).sum())
+    lost *= min(source.shape) > PAGE_SIDE and cv2.minMaxLoc(smooth)[1] > 8 * FAINTEST
+    page = lost >= 40 and right - left < 2 * (bottom - top)
+    return Line(strip, to_picture, alone=not page, may_be_bare=lost < 6 and not _has_lone_stroke(strip))
 
 
 def unpadded(sample: Ink) -> Ink:
@@ -61,6 +66,13 @@ def unpadded(sample: Ink) -> Ink:
 
 def _padded_width(used: int) -> int:
     return max(3, ceil((used + MARGIN) / WIDTH_STEP)) * WIDTH_STEP
+
+
+def _has_lone_stroke(strip: Ink) -> bool:
+    """Whether an upright stroke stands clear of the top and the bottom, as a plain 1 does and a rule does not."""
+    _, top, width, height, _ = cv2.connectedComponentsWithStats((strip > 70).view(np.uint8))[2][1:].T
+    clear = (top > 1) & (top + height < HEIGHT - 1)
+    return bool((clear & (height > HEIGHT / 2) & (width < height / 2)).any()) and len(top) < 3
 
 
 def _levelled(grey: Picture) -> Ink:

@@ -101,7 +101,7 @@ class NumberTask(Task[Field, Reading]):
     def _judge(self, field: Field, decoded: Decoded | None, speaker: Speaker, query: Query) -> Reading:
         line, model, version = field.line, speaker.model, speaker.version
         seen = data_url(line.ink) if line and query.explain else None
-        if not (line and decoded) or (decoded.blank and line.alone):
+        if not (line and decoded) or (decoded.blank and line.alone and line.may_be_bare):
             return Reading("", None, 0.0, "blank", [], [], model, version, seen=seen)
 
         def shown(text: str) -> str:
