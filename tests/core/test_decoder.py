@@ -46,6 +46,11 @@ def test_a_sure_strip_is_read_once_and_a_doubtful_one_is_outvoted_by_its_other_p
     assert [(each.text, each.value, each.confidence) for each in found.alternatives] == [("4", 4, pytest.approx(0.3))]
 
 
+def test_numbers_too_far_apart_for_the_network_to_see_both_stay_two():
+    assert read(["1", *[{}] * 10, "9"]).text == "1 9"
+    assert read(["1", *[{}] * 5, "9"]).text == "19"
+
+
 def test_a_batch_shares_its_inference_calls():
     network = Network([{"4": 0.6, "9": 0.4}])
 

@@ -1,5 +1,6 @@
 """The likeliest readings of some strips, given the rules of their fields."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,8 +19,10 @@ from numerant.tasks.number.values import alike
 SURE = 0.97  # a strip that is less sure than this is read in the other poses too
 POSES = ((0.8, 0.2), (1.25, -0.2))  # stretch and shear; a misreading seldom survives both
 BARE = 0.5
+WIDE_GAP = 18  # columns
 OPEN_SEARCH = (8, 1e-4)  # the beam's width, and its floor
 RULED_SEARCH = (32, 0.02 / MOST_TRUST)
+_REPEATS = re.compile(r"([ ?])\1+")  # which say no more than one does
 
 
 class Candidate(NamedTuple):
@@ -53,10 +56,11 @@ def _settled(decoded: Decoded) -> bool:
 
 def _weigh(lattices: list[Array], alphabet: str, query: Query) -> Decoded:
     """A text's evidence is its mean probability over the poses. Texts that say the same pool theirs."""
-    rules = query.rules
+    rules, search = query.rules, RULED_SEARCH if query.rules.given else OPEN_SEARCH
     pools: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for lattice in lattices:
-        for text, odds in ctc.beam_search(lattice, alphabet, *(RULED_SEARCH if rules.given else OPEN_SEARCH)).items():
+        for text, odds in ctc.beam_search(_with_gaps(lattice, alphabet), alphabet, *search).items():
+            text = _REPEATS.sub(r"\1", text).strip()
             if query.digits_only:  # a mark that is left out must not count against the confidence
                 text = "".join(symbol for symbol in text if symbol.isdigit() or symbol == FOREIGN)
             pools[alike(text)][text] += odds / len(lattices)
@@ -73,6 +77,18 @@ def _weigh(lattices: list[Array], alphabet: str, query: Query) -> Decoded:
         found.sort(key=lambda each: -each.confidence)
     found = found or [Candidate(FOREIGN, 0.0, None)]
     return Decoded(found, lattices[0], not found[0].text and all(ctc.bareness(each) > BARE for each in lattices))
+
+
+def _with_gaps(lattice: Array, alphabet: str) -> Array:
+    """The network cannot see across a very wide gap, so it would join the numbers on either side."""
+    if " " not in alphabet or len(lattice) <= WIDE_GAP:
+        return lattice
+    written = np.flatnonzero(lattice[:, -1] < 0.5)
+    middles = ((written[1:] + written[:-1]) // 2)[np.diff(written) > WIDE_GAP]
+    if len(middles):
+        lattice = lattice.copy()
+        lattice[middles] = np.arange(lattice.shape[1]) == alphabet.index(" ")
+    return lattice
 
 
 def _with_rules(found: list[Candidate], trust: float) -> list[Candidate]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 FILLER = "x"  # a cross or a blot in a box that is not used
 EXACT_DIGITS = 15  # JSON's readers and spreadsheets round anything longer
 
-_CLOSING = re.compile(r"[.,]?-*$")  # as in "300.-"
+_CLOSING = re.compile(r" ?[.,]?-*$")  # as in "300.-"
 _DECIMAL = re.compile(r"-?(\d+|\d*[.,]\d+)")
 _GROUPED = re.compile(
     r"(?P<whole>-?[1-9]\d{0,2}(?P<mark>[.,])(\d{2,3}(?P=mark))*\d{3})((?!(?P=mark))[.,](?P<part>\d+))?"
