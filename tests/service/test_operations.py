@@ -60,7 +60,7 @@ def test_the_web_process_imports_no_trainer_and_turns_telemetry_off(home):
     script = """
 import os, sys
 from numerant_service.http.app import create_app
-import numerant_service.jobs.queue, numerant_training.plots
+import numerant_service.jobs.queue, numerant_training.evaluation.plots
 create_app()
 print({"jax", "sklearn", "onnx"} & set(sys.modules), os.environ["ORT_DISABLE_TELEMETRY"])
 """
