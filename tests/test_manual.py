@@ -2,14 +2,14 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, Server, data_file, environment
+from fields import written
+from helpers import ROOT, Server, encoded, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A block is run if its language is `sh` or `python`. Those that install, deploy or take minutes are marked `bash`.
@@ -21,16 +21,25 @@ def stable(text):
     return re.sub(r"\s|\d+\.\d+(e-\d+)?|\d+e-\d+|\d{8}-\d{6}-\w+", "", text)
 
 
+def write_cells(folder, digits):
+    labels = {"a.jpg": "12,5"} | {f"{number}.jpg": str(number) for number in range(100, 1000, 31)}
+    folder.mkdir()
+    for name, text in labels.items():
+        (folder / name).write_bytes(encoded(written(text, digits), "JPEG"))
+    (folder / "labels.csv").write_text("file,label\n" + "".join(f'{name},"{text}"\n' for name, text in labels.items()))
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
-def test_the_commands_run(page, home, tmp_path):
+def test_the_commands_run(page, home, tmp_path, ten):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     if page.name == "own-data.md":
-        shutil.make_archive(tmp_path / "mine", "zip", data_file("judge/dida"))
+        write_cells(tmp_path / "cells", ten)
     env = environment(home) | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     with Server(home) as server:
         for language, code, shown in BLOCK.findall(page.read_text()):
             program = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
             code = code.replace("127.0.0.1:8000", f"127.0.0.1:{server.port}").replace("--seeds 5", "--seeds 1")
+            code = code.replace('train("fine-tune",', 'train("fine-tune", epochs=1,')
             done = subprocess.run([*program, "-c", code], env=env, cwd=tmp_path, capture_output=True, text=True)
 
             assert done.returncode == 0, code + done.stderr

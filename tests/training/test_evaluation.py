@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from numerant.tasks import NumberTask
 from numerant_training.evaluation.metrics import Outcomes, compare, confusion, evaluate, pick_threshold
 
 
@@ -44,3 +45,17 @@ def test_a_dropped_digit_does_not_shift_the_rest_of_a_number():
     matrix = confusion(Outcomes(np.array(["12345"]), np.array(["1348"]), np.ones(1)))
 
     assert np.argwhere(matrix).tolist() == [[1, 1], [3, 3], [4, 4], [5, 8]]
+
+
+def test_numbers_are_scored_by_value_exactly_and_symbol_by_symbol():
+    pairs = [("12,5", "12,5"), ("28", "28,0"), ("3.5", "35"), ("007", "07"), ("", "1"), ("28", "29,0")]
+    truths, answers = np.array(pairs).T
+
+    result = evaluate(Outcomes.judged(NumberTask("line-2"), truths, answers, np.ones(6)), "made up")
+
+    assert (result.accuracy, result.exact_match) == (2 / 6, 1 / 6)
+    table = result.symbol_confusion
+    mistakes = {(each.truth, each.predicted): each.count for each in table.most_confused}
+    assert mistakes == {(".", ""): 1, ("0", ""): 1, ("", "1"): 1, ("8", "9"): 1}
+    assert table.error_rate == 4 / 18
+    assert (table.matrix[table.symbols.index(".")][-1], table.matrix[-1][1]) == (1, 1)

@@ -1,5 +1,6 @@
 import tomllib
 
+import numpy as np
 import pytest
 
 from numerant.errors import InvalidRecipe
@@ -11,12 +12,10 @@ from numerant_training.recipes.planning import plan
 @pytest.mark.parametrize("name", cookbook.built_in())
 def test_a_built_in_recipe_fits_its_data_and_survives_a_trip_through_toml(name, registry):
     recipe = cookbook.built_in()[name]
+    store = DatasetStore(registry.storage)
+    store.add_feedback(np.eye(28, dtype=np.uint8), "1")
 
-    plan(
-        cookbook.override(recipe, {"dataset": "mnist"}) if recipe.dataset == "feedback" else recipe,
-        registry,
-        DatasetStore(registry.storage).outline,
-    )
+    plan(recipe, registry, store.outline)
 
     assert recipe.description
     assert cookbook.build(tomllib.loads(cookbook.to_toml(recipe))) == recipe
@@ -73,6 +72,7 @@ def test_a_key_may_be_a_path_with_no_base():
         ({"layers": [{"kind": "conv", "channels": 4, "residual": True}]}, "must keep its shape"),
         ({"dataset": "numbers", "data.scenes": 10}, "reads single digits, but 'numbers' holds whole numbers"),
         ({"parent": "numbers"}, "whole numbers"),
+        ({"regularization.distillation": 1}, "needs a parent"),
     ],
 )
 def test_a_bad_recipe_is_refused_with_the_cause(keys, cause, registry):

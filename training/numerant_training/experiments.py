@@ -16,7 +16,6 @@ from numerant.settings import Settings
 from numerant_training.datasets.catalogue import unseen_part
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.splits import folds_of
-from numerant_training.engine.export.assembly import export
 from numerant_training.engine.parallel import Report, run_all
 from numerant_training.evaluation.metrics import Outcomes
 from numerant_training.pipeline import Run
@@ -113,7 +112,7 @@ def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tes
         return Trial()
     finally:
         report("done")
-    session = Session(export(run.recipe, fitted, dataset.validation))
+    session = Session(run.export(fitted))
 
     def accuracy(samples: Samples) -> float:
         return float(Outcomes.of(run.plan.task, session, samples).right.mean())

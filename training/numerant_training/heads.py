@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from math import inf
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from numerant_training.recipes.layers import Conv, Dense, Shape
 
 class Head(ABC):
     any_width: ClassVar[bool]  # whether the network takes images of any width, and answers column by column
+    spells: ClassVar[bool]  # whether an answer is a run of symbols, so that one value has several spellings
+    threshold_samples: ClassVar[float]  # held-out ones, from which a fine-tune may go below its parent's threshold
     # The most samples of each kind that travel with a version.
     reference_samples: ClassVar[int]
     rehearsal_samples: ClassVar[int]
@@ -52,7 +55,8 @@ class Head(ABC):
 class ClassHead(Head):
     names: tuple[str, ...]
 
-    any_width = False
+    any_width = spells = False
+    threshold_samples = inf  # the threshold also turns away what is no digit, which users' samples do not show
     reference_samples, rehearsal_samples, misread_samples = 1500, 2000, 300
 
     @classmethod
@@ -94,7 +98,8 @@ class LineHead(Head):
 
     alphabet: str
 
-    any_width = True
+    any_width = spells = True
+    threshold_samples = 50
     reference_samples, rehearsal_samples, misread_samples = 400, 2000, 100
 
     @classmethod

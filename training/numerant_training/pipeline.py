@@ -15,7 +15,8 @@ from numerant.settings import Settings
 from numerant.tasks.base import FOREIGN
 from numerant_training.datasets import catalogue
 from numerant_training.datasets.samples import Samples, fingerprint
-from numerant_training.datasets.store import DatasetStore
+from numerant_training.datasets.spellings import as_written
+from numerant_training.datasets.store import BUILT_IN, DatasetStore
 from numerant_training.engine.checkpoint import Checkpoint
 from numerant_training.engine.export.assembly import export
 from numerant_training.engine.fit import Fitted, fit
@@ -55,28 +56,35 @@ class Run:
         rejects = parent.classes != len(task.alphabet) if parent else FOREIGN in self.dataset.train.labels
         self.head = HEADS[task.name].of(task, rejects)
         self.networks = [Network(each, task.shape, self.head) for each in self.recipe.networks()]
+        respelt = parent and self.head.spells and self.recipe.dataset not in BUILT_IN
+        self._speller = self.registry.load(parent.model, parent.version) if parent and respelt else None
+        # Held-out labels stay as they were given, since the figures are about those.
+        self.dataset = replace(self.dataset, train=self._as_written(self.dataset.train))
 
     def fit(self, report: Report, checkpoints: str | None = None, jobs: int | None = None) -> list[Fitted]:
-        parent, dataset = self.plan.parent, self.dataset
+        parent = self.plan.parent
         starts = (
             unpack_weights(self.registry.file(parent, WEIGHTS), self.networks)
             if parent
             else [None] * len(self.networks)
         )
-        train = self._epoch_of_samples()
+        train, validation = self._epoch_of_samples(), self._as_written(self.dataset.validation)
         tasks = [
-            partial(_fit_one, index, network, start, train, dataset.validation, self.settings, checkpoints)
+            partial(_fit_one, index, network, start, train, validation, self.settings, checkpoints)
             for index, (network, start) in enumerate(zip(self.networks, starts, strict=True))
         ]
         return run_all(tasks, report, jobs)
 
+    def export(self, fitted: list[Fitted]) -> bytes:
+        return export(self.recipe, fitted, self._as_written(self.dataset.validation))
+
     def bundle(self, fitted: list[Fitted], model: str, version: str) -> tuple[Card, dict[str, bytes]]:
         dataset, parent, task = self.dataset, self.plan.parent, self.plan.task
-        onnx = export(self.recipe, fitted, dataset.validation)
+        onnx = self.export(fitted)
         session = Session(onnx)
         tested = Outcomes.of(task, session, dataset.test)
         threshold = pick_threshold(Outcomes.of(task, session, dataset.real_validation), self.recipe.tolerated_error)
-        if parent:  # a few dozen images cannot justify a lower one
+        if parent and len(dataset.real_validation) < self.head.threshold_samples:  # too few to justify a lower one
             threshold = max(threshold, parent.threshold)
         kept = ReferenceSamples.gather(dataset, tested, self.inherited, self.head)
         kept = kept.without(erasure.since(self.registry, self.known_erasures))
@@ -115,6 +123,9 @@ class Run:
         recipes = [network.recipe.model_dump_json() for network in self.networks]
         rehearsed = fingerprint(self.inherited.rehearsal.hashes()) if self.inherited else ""
         return digest(f"{recipes}{self.dataset.fingerprint()}{rehearsed}".encode())[:24]
+
+    def _as_written(self, samples: Samples) -> Samples:
+        return as_written(samples, self._speller) if self._speller else samples
 
     def _epoch_of_samples(self) -> Samples:
         train = self.dataset.train

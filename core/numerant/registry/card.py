@@ -26,6 +26,23 @@ class ConfusedPair(BaseModel):
     count: int
 
 
+class ConfusedSymbols(BaseModel):
+    truth: str = Field(description="Empty for a symbol that was added.")
+    predicted: str = Field(description="Empty for a symbol that was dropped.")
+    count: int
+
+
+class SymbolConfusion(BaseModel):
+    """Each reading is lined up with the nearest spelling of its label, so `28,0` for `28` adds nothing."""
+
+    symbols: list[str] = Field(description="What each row and column stands for. The last is empty: no symbol.")
+    matrix: list[list[int]] = Field(
+        description="Rows are the truth. The last column counts dropped symbols, and the last row added ones."
+    )
+    most_confused: list[ConfusedSymbols]
+    error_rate: float = Field(description="Changed, dropped and added symbols, for each true symbol.")
+
+
 class CoveragePoint(BaseModel):
     threshold: float
     coverage: float = Field(description="The share of answers at or above the threshold.")
@@ -35,13 +52,15 @@ class CoveragePoint(BaseModel):
 class Evaluation(BaseModel):
     dataset: str = Field(description="The data that these figures were measured on.")
     samples: int
-    accuracy: float = Field(description="For a model of whole numbers, the share read exactly.")
+    accuracy: float = Field(description="A whole number is right if it has its label's value, as `28,0` has `28`'s.")
     accuracy_interval: tuple[float, float] = Field(description="95% Wilson interval.")
     confusion_matrix: list[list[int]] = Field(description="Rows are the truth and columns the prediction.")
     per_class: list[DigitScores]
     most_confused: list[ConfusedPair]
     coverage: list[CoveragePoint]
     calibration_error: float = Field(description="The mean gap between confidence and accuracy, in ten bins.")
+    exact_match: float | None = Field(default=None, description="The share of whole numbers read just as labelled.")
+    symbol_confusion: SymbolConfusion | None = Field(default=None, description="For whole numbers.")
 
 
 class Curves(BaseModel):

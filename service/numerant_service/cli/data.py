@@ -11,6 +11,7 @@ from numerant.errors import Conflict
 from numerant_service.cli.common import open_registry, print_left_out, print_table, split_version
 
 if TYPE_CHECKING:
+    from numerant.registry.card import SymbolConfusion
     from numerant_training.datasets.store import DatasetInfo, DatasetStore, Pictures
     from numerant_training.datasets.uploads.upload import Omissions
     from numerant_training.evaluation.scoring import Score, VersionComparison
@@ -30,7 +31,7 @@ def datasets(context: typer.Context) -> None:
 def add(
     name: str, paths: Annotated[list[Path], typer.Argument(help="A folder, a zip, an .npz, a CSV, or an IDX pair.")]
 ) -> None:
-    """Store labelled digits under a name."""
+    """Store labelled digits or numbers under a name."""
     from numerant import Classifier
     from numerant_training.evaluation import summary
 
@@ -58,7 +59,10 @@ def delete(name: str) -> None:
 
 
 def evaluate(
-    model: Annotated[str, typer.Argument(help="NAME or NAME/VERSION.")] = "digits28",
+    model: Annotated[
+        str | None,
+        typer.Argument(help="NAME or NAME/VERSION. By default, the one that suits the data."),
+    ] = None,
     dataset: Annotated[
         str | None,
         typer.Option(help="A stored data set, a file or folder, mnist or digits. By default, its own test data."),
@@ -67,20 +71,23 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure, as JSON.")] = False,
 ) -> None:
     """Score a version, or compare two on the same data. Samples that they trained on are left out."""
+    from numerant.settings import load_settings
     from numerant_training.evaluation import scoring
 
     registry = open_registry()
-    first = registry.load(*split_version(model))
+    pictures = _pictures(dataset) if dataset else None
+    outline = pictures.outline(dataset) if dataset and pictures else None
+    first = registry.load(*split_version(model or scoring.default_model(load_settings(), outline)))
     if against:
-        if not dataset:
+        if not (dataset and pictures):
             raise typer.BadParameter("A comparison needs --dataset.")
         comparison = scoring.compare_versions(
-            registry, first, registry.load(*split_version(against)), _pictures(dataset), dataset
+            registry, first, registry.load(*split_version(against)), pictures, dataset
         )
         print(comparison.model_dump_json() if as_json else _verdict(comparison))
         return
     own = scoring.Score(**dict(first.card.evaluation))
-    score = scoring.score(registry, first, _pictures(dataset), dataset) if dataset else own
+    score = scoring.score(registry, first, pictures, dataset) if dataset and pictures else own
     if as_json:
         print(score.model_dump_json())
     else:
@@ -133,9 +140,11 @@ def _pictures(dataset: str) -> "Pictures":
 
 
 def _read(paths: list[Path]) -> tuple["Pictures", "Omissions"]:
-    from numerant_training.datasets.uploads import entries, intake
+    from numerant import Classifier
+    from numerant_training.datasets.uploads import entries
+    from numerant_training.evaluation import summary
 
-    pictures, omissions = intake.read(entries.from_paths(paths))
+    pictures, omissions = summary.read(entries.from_paths(paths), Classifier().model_for)
     for each in omissions.first:
         print_left_out(each.file, each.reason)
     if more := omissions.count - len(omissions.first):
@@ -144,8 +153,9 @@ def _read(paths: list[Path]) -> tuple["Pictures", "Omissions"]:
 
 
 def _summary(info: "DatasetInfo") -> str:
+    held = "samples" if info.task == "digit" else "whole numbers"
     return (
-        f"Stored {info.name}: {info.samples:,} samples, by digit {info.counts}. Duplicates {info.duplicates}, "
+        f"Stored {info.name}: {info.samples:,} {held}, by digit {info.counts}. Duplicates {info.duplicates}, "
         f"blanks {info.blanks}, doubted labels {info.doubted}, unlisted files {info.unlisted}."
     )
 
@@ -155,11 +165,27 @@ def _print_score(title: str, score: "Score") -> None:
     errors = round(score.samples * (1 - score.accuracy))
     print(f"{title} on {score.dataset}" + (f", less {score.left_out:,} that it trained on" if score.left_out else ""))
     print(f"Accuracy {score.accuracy:.2%} ({low:.2%} to {high:.2%}): {errors:,} errors in {score.samples:,}\n")
+    if score.symbol_confusion:
+        return _print_symbols(score.exact_match or 0, score.symbol_confusion)
     rows = (
         (each.digit, *(count or "." for count in counts), f"{each.precision:.1%}", f"{each.recall:.1%}")
         for each, counts in zip(score.per_class, score.confusion_matrix, strict=True)
     )
-    print_table(["truth", *map(str, range(10)), "precision", "recall"], rows)
+    return print_table(["truth", *map(str, range(10)), "precision", "recall"], rows)
+
+
+def _print_symbols(exact_match: float, confusion: "SymbolConfusion") -> None:
+    from numerant_training.evaluation.alignment import symbol_name
+
+    print(f"Exactly as labelled {exact_match:.2%}. Symbol error rate {confusion.error_rate:.2%}\n")
+    matrix, last = confusion.matrix, len(confusion.symbols) - 1
+    used = [at for at in range(last) if any(matrix[at]) or any(counts[at] for counts in matrix)]
+    names = [symbol_name(confusion.symbols[at]) for at in used]
+    rows = (
+        (name, *(matrix[truth][read] or "." for read in (*used, last)))
+        for name, truth in zip((*names, "added"), (*used, last), strict=True)
+    )
+    print_table(["truth", *names, "dropped"], rows)
 
 
 def _verdict(comparison: "VersionComparison") -> str:

@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -29,13 +30,15 @@ def train(
 ) -> None:
     """Train a recipe and publish the result as a new version."""
     from numerant.settings import load_settings
-    from numerant_training.recipes import cookbook
+    from numerant_training.datasets.store import DatasetStore
+    from numerant_training.recipes import cookbook, fine_tuning
 
     overrides = assignments(changes) | ({} if seed is None else {"seed": seed})
-    name, chosen = cookbook.find(recipe, overrides)
-    open_registry()
-    if dataset:
-        chosen = cookbook.override(chosen, {"dataset": stored_name(dataset)})
+    cookbook.find(recipe, overrides)  # a faulty recipe must not leave a data set behind
+    registry, settings = open_registry(), load_settings()
+    overrides |= {"dataset": stored_name(dataset)} if dataset else {}
+    resolve = partial(fine_tuning.resolve, registry, DatasetStore(registry.storage).outline, settings, model=model)
+    name, chosen = cookbook.find(recipe, overrides, resolve)
     policy: Any = promote.value
     try:
         with progress_bar() as bar:
@@ -45,7 +48,7 @@ def train(
             result = pipeline.train(
                 chosen,
                 model or name,
-                load_settings(),
+                settings,
                 promote=policy,
                 on_progress=lambda progress: bar.update(
                     task, completed=progress.fraction, description=_caption(progress)

@@ -1,6 +1,7 @@
 """What a job asks for, and what is known about it."""
 
 import json
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -14,6 +15,7 @@ from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Name, Recipe
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Resolve = Callable[[Mapping[str, Any], str | None], dict[str, Any]]  # as `fine_tuning.resolve`
 
 
 class Publishing(BaseModel):
@@ -35,16 +37,18 @@ class Order(BaseModel):
     request_digest: str
 
     @classmethod
-    def from_request(cls, keys: dict[str, Any]) -> Self:
+    def from_request(cls, keys: dict[str, Any], resolve: Resolve) -> Self:
         try:
             publishing = Publishing.model_validate(keys)
         except ValidationError as error:
             raise invalid_fields(error.errors()) from None
         own = {key: value for key, value in keys.items() if key not in ("base", *Publishing.model_fields)}
         base = keys.get("base") or (None if "layers" in own else cookbook.DEFAULT)
-        recipe = cookbook.build({**own, "base": base} if base else own)
+        own |= {"base": base} if base else {}
+        own |= resolve(own, publishing.model)
+        recipe = cookbook.build(own)
         return cls(
-            model=publishing.model or base or "custom",
+            model=publishing.model or own.get("base") or "custom",
             version=new_version(),
             promote=publishing.promote,
             recipe=recipe,

@@ -60,9 +60,20 @@ class Pictures:
         return 8 if all(picture.shape == (8, 8) for picture in self.pictures) else 28
 
     def readable_by(self, task: Task[Any, Any], name: str) -> Self:
-        if task.name == "digit" != self.task:
-            raise InvalidDataset(f"{name!r} holds whole numbers, which a model of single digits cannot read.")
-        return self
+        """Corrections to every model share one data set, so of that a digit model takes the single digits."""
+        if task.name != "digit" or self.task == "digit":
+            return self
+        if digits := self._digit_corrections(name):
+            return digits
+        raise InvalidDataset(f"{name!r} holds whole numbers, which a model of single digits cannot read.")
+
+    def outline(self, name: str) -> Outline:
+        digits = self._digit_corrections(name) if self.task == "number" else None
+        return Outline(self.task, self.side, len(self.labels), digits=digits.outline(name) if digits else None)
+
+    def _digit_corrections(self, name: str) -> Self | None:
+        rows = np.flatnonzero(np.isin(self.labels, list(DIGITS))).tolist()
+        return self[rows] if rows and name == FEEDBACK else None
 
     def __getitem__(self, rows: list[int]) -> Self:
         return type(self)([self.pictures[row] for row in rows], self.labels[rows], self.names[rows], self.groups[rows])
@@ -164,8 +175,7 @@ class DatasetStore:
         if name in BUILT_IN:
             return BUILT_IN[name]
         if name == FEEDBACK:
-            stored = self._read_feedback()
-            return Outline(stored.task, stored.side, len(stored.labels))
+            return self._read_feedback().outline(name)
         info = self.info(name)
         return Outline(info.task, info.side, info.samples)
 

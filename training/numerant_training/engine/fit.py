@@ -20,6 +20,7 @@ from numerant_training.engine.steps import Weights
 from numerant_training.progress import Epoch, curves_of
 
 WATCHED_SAMPLES = 2000  # of the training set, measured after each epoch
+WATCHED_STRIPS = 200  # in a fine-tune of a line network, whose epochs are hardly longer than that measuring
 TYPICAL_SAMPLES = 500
 CURVE_POINTS = 400
 BLOWN_UP = 100  # times the loss of the untrained network
@@ -54,7 +55,8 @@ def fit(
     recipe, objective = network.recipe, Objective(network, len(train))
     patience, epochs = recipe.regularization.patience, recipe.gradient_epochs
     optimiser = OPTIMISERS.get(recipe.optimizer.kind, Descent)(objective, train)
-    watched = Samples.join(train.spread(WATCHED_SAMPLES), validation)
+    most = WATCHED_STRIPS if start and network.head.any_width else WATCHED_SAMPLES
+    watched = Samples.join(train.spread(most), validation)
     held_out = np.arange(len(watched)) >= len(watched) - len(validation)
 
     def measure(weights: Weights, epoch: int) -> Epoch:

@@ -10,7 +10,7 @@ from numerant import arrays
 from numerant_training.datasets.samples import Samples
 from numerant_training.engine.distortions import distort
 from numerant_training.engine.losses import sample_losses
-from numerant_training.engine.regularisers import l1_penalty, l2_penalty
+from numerant_training.engine.regularisers import distillation, l1_penalty, l2_penalty
 from numerant_training.engine.steps import Mode, Values, Weights
 from numerant_training.heads import Head
 from numerant_training.recipes.schema import Recipe
@@ -23,6 +23,13 @@ class Seen(NamedTuple):
 
     fixed: list[Values]
     losses: Array  # each sample's, with no smoothing or penalty
+
+
+class Teacher(NamedTuple):
+    """A fine-tune's parent, and which samples of a batch it is to be followed on."""
+
+    weights: Weights
+    rehearsed: Array
 
 
 class Differentiable(Protocol):
@@ -43,7 +50,13 @@ class Objective:
         self._measure = jax.jit(self._logits_and_losses)
 
     def __call__(
-        self, learned: list[Values], fixed: list[Values], images: Array, labels: Array, key: Array
+        self,
+        learned: list[Values],
+        fixed: list[Values],
+        images: Array,
+        labels: Array,
+        key: Array,
+        teacher: Teacher | None = None,
     ) -> tuple[Array, Seen]:
         """A batch's mean loss with every regulariser on."""
         recipe = self.network.recipe
@@ -55,6 +68,9 @@ class Objective:
         mode = Mode(dropout_key, batch_statistics=recipe.parent is None)
         logits, fixed = self.network.apply(Weights(learned, fixed), images, mode)
         loss = sample_losses(recipe.loss, logits, labels, amounts.label_smoothing).mean()
+        if teacher:
+            taught, _ = self.network.apply(teacher.weights, images, Mode())
+            loss += amounts.distillation * (distillation(logits, taught) * teacher.rehearsed).mean()
         if amounts.l2:
             loss += l2_penalty(learned, amounts.l2, self.samples)
         if amounts.l1:

@@ -1,6 +1,7 @@
 """Ways to lower the objective. Each runs epochs and reports after every one, until told to stop."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import jax
@@ -11,13 +12,14 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 
 from numerant_training.datasets.samples import Samples
-from numerant_training.engine.objective import Objective
+from numerant_training.engine.objective import Objective, Teacher
 from numerant_training.engine.steps import Values, Weights
 from numerant_training.recipes.schema import Optimizer
 
 WARM_UP = 0.15  # the share of a one-cycle schedule in which the rate climbs
 HARD_SHARE = 0.25
 WIDTH_STEP = 32
+COMPILING_COLUMNS = 200_000  # to compile a step for one more width takes as long as to train on this many columns
 MEMORY = 0.7  # the share of a sample's difficulty that outlasts a showing: one distortion says little
 
 
@@ -39,9 +41,14 @@ class Descent:
         self._batch_size = len(train) if size == "full" else min(size, len(train))
         self._batches = -(-len(train) // self._batch_size)
         self._widths = used_widths(train.images, objective.network.head.any_width)
+        if self._recipe.parent:  # such a run is short enough for compiling to count
+            self._widths = fewer_widths(self._widths, self._recipe.epochs)
         self._rule = update_rule(self._recipe.optimizer, self._batches * self._recipe.epochs)
+        self._teacher: Teacher | None = None
 
     def start(self, weights: Weights) -> State:
+        if self._recipe.parent and self._recipe.regularization.distillation:
+            self._teacher = jax.device_put(Teacher(weights, jnp.asarray(self._train.kinds != self._recipe.dataset)))
         difficulty = jnp.zeros(len(self._train)) if self._recipe.optimizer.focus else None
         return State(weights, jax.jit(self._rule.init)(weights.learned), difficulty)
 
@@ -55,7 +62,8 @@ class Descent:
             # Inside a compiled loop, XLA's CPU convolutions run about thirty times slower.
             if convolves:
                 for rows, number in zip(batches, numbers, strict=True):
-                    state = step((images[rows, :, : self._widths[rows].max()], targets[rows]), state, rows, number)
+                    batch = images[rows, :, : self._widths[rows].max()], targets[rows]
+                    state = step(batch, state, rows, number, self._teacher)
             else:
                 state = whole_epoch(data, state, batches, numbers)
             if not end_epoch(state):
@@ -75,14 +83,17 @@ class Descent:
     def _whole_epoch(self, data: tuple[Array, Array], state: State, batches: Array, numbers: Array) -> State:
         def advance(state: State, batch: tuple[Array, Array]) -> tuple[State, None]:
             rows, number = batch
-            return self._step((data[0][rows], data[1][rows]), state, rows, number), None
+            return self._step((data[0][rows], data[1][rows]), state, rows, number, self._teacher), None
 
         return jax.lax.scan(advance, state, (batches, numbers))[0]
 
-    def _step(self, batch: tuple[Array, Array], state: State, rows: Array, number: Array) -> State:
+    def _step(
+        self, batch: tuple[Array, Array], state: State, rows: Array, number: Array, teacher: Teacher | None
+    ) -> State:
         learned, fixed = state.weights
         key = jax.random.fold_in(jax.random.key(self._recipe.seed), number)
-        gradient, seen = jax.grad(self._objective, has_aux=True)(learned, fixed, *batch, key)
+        teacher = teacher and Teacher(teacher.weights, teacher.rehearsed[rows])
+        gradient, seen = jax.grad(self._objective, has_aux=True)(learned, fixed, *batch, key, teacher)
         change, moments = self._rule.update(gradient, state.moments, learned)
         if (difficulty := state.difficulty) is not None:
             difficulty = difficulty.at[rows].set(MEMORY * difficulty[rows] + (1 - MEMORY) * seen.losses)
@@ -131,6 +142,14 @@ def used_widths(images: np.ndarray, any_width: bool) -> np.ndarray:
         return np.full(count, width)
     inked = width - (images.max(axis=1) > 0)[:, ::-1].argmax(axis=1)
     return np.asarray(np.clip(-(-(inked + 2) // WIDTH_STEP) * WIDTH_STEP, 2 * WIDTH_STEP, width))
+
+
+def fewer_widths(widths: np.ndarray, epochs: int) -> np.ndarray:
+    """Strips join the next wider ones wherever padding them costs less than compiling a width of their own."""
+    for narrow, wide in pairwise(np.unique(widths).tolist()):
+        if (widths == narrow).sum() * epochs * (wide - narrow) < COMPILING_COLUMNS:
+            widths = np.where(widths == narrow, wide, widths)
+    return widths
 
 
 def focused(difficulty: np.ndarray, focus: float, rng: np.random.Generator) -> np.ndarray:

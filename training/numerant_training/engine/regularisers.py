@@ -1,4 +1,4 @@
-"""Penalties, dropout and label smoothing. Early stopping is in `fit`, and distortions in `distortions`."""
+"""Penalties, dropout, label smoothing and distillation. Early stopping is in `fit`, distortions in `distortions`."""
 
 from typing import Any
 
@@ -29,6 +29,12 @@ def dropout(activations: Array, keep: float, key: Array) -> Array:
 def smoothed_targets(labels: Array, classes: int, smoothing: float) -> Array:
     """(N,) labels to (N, classes) targets, with `smoothing` of each one spread evenly."""
     return jax.nn.one_hot(labels, classes) * (1 - smoothing) + smoothing / classes
+
+
+def distillation(logits: Array, teacher: Array, temperature: float = 2) -> Array:
+    """T² · KL(teacher ‖ student) at temperature T (Hinton et al. 2015), for each sample and over all its columns."""
+    ours, theirs = (jax.nn.log_softmax(each / temperature) for each in (logits, teacher))
+    return temperature**2 * (jnp.exp(theirs) * (theirs - ours)).reshape(len(logits), -1).sum(axis=1)
 
 
 def _weights(learned: Learned) -> list[Array]:

@@ -66,4 +66,4 @@ class CorrectionScores:
 
 def _outcomes(model: Model, seen: list[Seen], labels: Array) -> Outcomes:
     answers, confidence = np.array([each.answer for each in seen]), np.array([each.confidence for each in seen])
-    return Outcomes(labels, answers, confidence, model.task.agrees)
+    return Outcomes.judged(model.task, labels, answers, confidence)

@@ -1,7 +1,7 @@
 """Whether a new version may go live. An experiment must never quietly make the service worse."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from numerant.registry.versions import Pointer, Registry
 from numerant.tasks.base import FOREIGN
 from numerant.tasks.digit import DIGITS
 from numerant_training.datasets.samples import Samples
+from numerant_training.evaluation.alignment import share_read
 from numerant_training.evaluation.metrics import SIGNIFICANCE, Outcomes, chance_of_lead
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 Promote = Literal["if_better", "never", "always"]
-BELIEVABLE = 0.5  # of new data, a sound model reads at least this share the way it is labelled
+BELIEVABLE = 0.5  # of new data, a sound model reads at least this share of the symbols as they are labelled
 
 
 @dataclass(frozen=True)
@@ -26,20 +27,29 @@ class Verdict:
     reason: str
 
 
+class Marks(NamedTuple):
+    """How a version did on each of some samples."""
+
+    right: Array
+    share_read: Array  # of the label's symbols. Hard numbers are often wrong as a whole, but seldom in most of those
+    unseen: Array  # whether it never trained on it
+
+
 class Candidate:
     """A version that is being compared."""
 
     def __init__(self, registry: Registry, card: Card) -> None:
         self.samples, self.model = ReferenceSamples.load(registry, card), registry.load(card.model, card.version)
 
-    def score(self, samples: Samples, made_by: Preprocessing) -> tuple[Array, Array]:
-        """For each sample, whether this version gets it right, and whether it never trained on it."""
+    def score(self, samples: Samples, made_by: Preprocessing) -> Marks:
         task = self.model.task
         if made_by != task.preprocessing:
             samples = Samples.seen_by(task, samples.images, samples.labels)
         outcomes = Outcomes.of(task, self.model.run, samples)
         doubted = (samples.labels == FOREIGN) & (outcomes.confidence < self.model.card.threshold)
-        return outcomes.right | doubted, self.samples.lineage.unseen(samples)
+        texts = zip(samples.labels.tolist(), outcomes.answers.tolist(), strict=True)
+        shares = np.array([share_read(label, answer, task.agrees) for label, answer in texts])
+        return Marks(outcomes.right | doubted, np.where(doubted, 1, shares), self.samples.lineage.unseen(samples))
 
 
 @dataclass(frozen=True)
@@ -49,12 +59,15 @@ class PairedScores:
     new: Array
     old: Array
     labels: Array
+    new_share: float = 1  # of the symbols, that each reads as they are labelled
+    old_share: float = 1
 
     @classmethod
     def of(cls, new: Candidate, old: Candidate, samples: Samples, made_by: Preprocessing) -> "PairedScores":
-        (new_right, new_unseen), (old_right, old_unseen) = (new.score(samples, made_by), old.score(samples, made_by))
-        fair = new_unseen & old_unseen
-        return cls(new_right[fair], old_right[fair], samples.labels[fair])
+        ours, theirs = new.score(samples, made_by), old.score(samples, made_by)
+        fair = ours.unseen & theirs.unseen
+        shares = (float(each.share_read[fair].mean()) if fair.any() else 1 for each in (ours, theirs))
+        return cls(ours.right[fair], theirs.right[fair], samples.labels[fair], *shares)
 
     @property
     def won(self) -> bool:
@@ -108,10 +121,10 @@ def _judge(registry: Registry, card: Card, current: Pointer | None, validation: 
 
     pair = PairedScores.of(new, old, validation, card.preprocessing)
     if current is None:
-        if pair.new.sum() < BELIEVABLE * len(pair.new):
+        if pair.new_share < BELIEVABLE:
             return Verdict(
                 False,
-                "Not promoted: it gets under half of the held-out images right, so they may be transposed or "
+                "Not promoted: it gets under half of the held-out digits right, so the images may be transposed or "
                 f"mislabelled. Compared with {title}: {pair}.",
             )
         if pair.new.sum() < pair.old.sum():
@@ -121,10 +134,10 @@ def _judge(registry: Registry, card: Card, current: Pointer | None, validation: 
         return Verdict(False, f"Not promoted: it does not beat {title}, by more than chance: {pair}.")
     if missing := sorted(map(int, set(DIGITS) - set("".join(pair.labels.tolist())))):
         return Verdict(False, f"Not promoted: the held-out data has no {missing}, so it cannot vouch for every digit.")
-    if rival.evaluation.accuracy > (1 + BELIEVABLE) / 2 and pair.old.mean() < BELIEVABLE:
+    if rival.evaluation.accuracy > (1 + BELIEVABLE) / 2 and pair.old_share < BELIEVABLE:
         return Verdict(
             False,
-            f"Not promoted: {title}, agrees with only {pair.old.mean():.0%} of the labels, so the images may be "
+            f"Not promoted: {title}, agrees with only {pair.old_share:.0%} of the labels' digits, so the images may be "
             "transposed or mislabelled. If they are right, promote it yourself.",
         )
     return Verdict(True, f"It beats {title}, by more than chance: {pair}. It is no worse on the reference set.")

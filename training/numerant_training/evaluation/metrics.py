@@ -1,8 +1,8 @@
 """Figures from answers. NumPy alone, because the web process scores feedback with this too."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 from math import exp, lgamma, log, sqrt
 from typing import Any, Self
@@ -11,15 +11,25 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from numerant.arrays import Array
-from numerant.registry.card import ConfusedPair, CoveragePoint, DigitScores, Evaluation
+from numerant.registry.card import (
+    ConfusedPair,
+    ConfusedSymbols,
+    CoveragePoint,
+    DigitScores,
+    Evaluation,
+    SymbolConfusion,
+)
 from numerant.tasks import Task
 from numerant.tasks.base import Run
 from numerant_training.datasets.samples import Samples
+from numerant_training.evaluation.alignment import NOTHING, aligned
+from numerant_training.heads import HEADS
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999)
 LOWEST_THRESHOLD = 0.7  # a small validation set with no errors proves little
 HIGHEST_THRESHOLD = 0.99
 SIGNIFICANCE = 0.05
+LISTED_CONFUSIONS = 10
 
 
 @dataclass(frozen=True)
@@ -30,10 +40,21 @@ class Outcomes:
     answers: Array
     confidence: Array
     agrees: Callable[[str, str], bool] = Task.agrees
+    symbols: str = ""  # what answers are spelt with, unless each is a class
 
     @classmethod
     def of(cls, task: Task[Any, Any], run: Run, samples: Samples) -> Self:
-        return cls(samples.labels, *task.transcribe(run, samples.images), task.agrees)
+        return cls.judged(task, samples.labels, *task.transcribe(run, samples.images))
+
+    @classmethod
+    def judged(cls, task: Task[Any, Any], truths: Array, answers: Array, confidence: Array) -> Self:
+        return cls(truths, answers, confidence, task.agrees, task.alphabet if HEADS[task.name].spells else "")
+
+    @cached_property
+    def symbol_pairs(self) -> Counter[tuple[str, str]]:
+        """How often each symbol was read as each."""
+        texts = zip(self.truths.tolist(), self.answers.tolist(), strict=True)
+        return Counter(pair for truth, answer in texts for pair in aligned(truth, answer, self.agrees))
 
     @cached_property
     def right(self) -> Array:
@@ -63,7 +84,7 @@ def evaluate(outcomes: Outcomes, dataset: str) -> Evaluation:
     precision, recall = hits / claimed.clip(1), hits / support.clip(1)
     f1 = 2 * hits / (support + claimed).clip(1)
     mistakes = matrix - np.diag(hits)
-    worst = np.argsort(-mistakes, axis=None, kind="stable")[: min(10, np.count_nonzero(mistakes))]
+    worst = np.argsort(-mistakes, axis=None, kind="stable")[: min(LISTED_CONFUSIONS, np.count_nonzero(mistakes))]
     bins = (outcomes.confidence * 10).astype(int).clip(0, 9)
     return Evaluation(
         dataset=dataset,
@@ -78,17 +99,36 @@ def evaluate(outcomes: Outcomes, dataset: str) -> Evaluation:
         most_confused=[ConfusedPair(truth=i // 10, predicted=i % 10, count=mistakes.flat[i]) for i in worst],
         coverage=[outcomes.at(threshold) for threshold in THRESHOLDS],
         calibration_error=float(np.abs(np.bincount(bins, outcomes.confidence - right)).sum() / len(right)),
+        exact_match=float((outcomes.truths == outcomes.answers).mean()) if outcomes.symbols else None,
+        symbol_confusion=symbol_confusion(outcomes) if outcomes.symbols else None,
     )
 
 
 def confusion(outcomes: Outcomes) -> Array:
     """Counts of (true digit, digit read). In a number, a dropped or added digit has no cell."""
     matrix = np.zeros((10, 10), int)
-    for truth, answer in zip(outcomes.truths.tolist(), outcomes.answers.tolist(), strict=True):
-        for meant, read in lined_up(truth, answer):
-            if meant.isdigit() and read.isdigit():
-                matrix[int(meant), int(read)] += 1
+    for (meant, read), count in outcomes.symbol_pairs.items():
+        if meant.isdigit() and read.isdigit():
+            matrix[int(meant), int(read)] = count
     return matrix
+
+
+def symbol_confusion(outcomes: Outcomes) -> SymbolConfusion:
+    pairs = outcomes.symbol_pairs
+    unknown = sorted({meant for meant, _ in pairs} - {*outcomes.symbols, NOTHING})  # to an older model
+    symbols = [*outcomes.symbols, *unknown, NOTHING]
+    mistakes = [
+        ConfusedSymbols(truth=meant, predicted=read, count=count)
+        for (meant, read), count in pairs.most_common()
+        if meant != read
+    ]
+    written = sum(count for (meant, _), count in pairs.items() if meant != NOTHING)
+    return SymbolConfusion(
+        symbols=symbols,
+        matrix=[[pairs[meant, read] for read in symbols] for meant in symbols],
+        most_confused=mistakes[:LISTED_CONFUSIONS],
+        error_rate=sum(each.count for each in mistakes) / max(1, written),
+    )
 
 
 def pick_threshold(outcomes: Outcomes, tolerated_error: float) -> float:
@@ -121,10 +161,3 @@ def wilson_interval(right: int, total: int, z: float = 1.959964) -> tuple[float,
     centre = (right + z**2 / 2) / (total + z**2)
     spread = z * sqrt(right * (total - right) / total + z**2 / 4) / (total + z**2)
     return max(0.0, centre - spread), min(1.0, centre + spread)
-
-
-def lined_up(truth: str, answer: str) -> list[tuple[str, str]]:
-    if len(truth) == len(answer):
-        return list(zip(truth, answer, strict=True))
-    spans = SequenceMatcher(None, truth, answer).get_opcodes()
-    return [pair for _, a, b, c, d in spans if b - a == d - c for pair in zip(truth[a:b], answer[c:d], strict=True)]

@@ -16,6 +16,8 @@ from numerant.errors import NotFound
 from numerant.registry.card import Card, Curves
 from numerant.registry.storage import unpack
 from numerant.registry.versions import Registry
+from numerant.tasks.digit import DIGITS
+from numerant_training.evaluation.alignment import symbol_name
 from numerant_training.evaluation.plot_names import PlotName
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.recipes.planning import WEIGHTS
@@ -31,6 +33,8 @@ def of_version(name: PlotName, registry: Registry, card: Card) -> Figure:
             if not card.curves.epoch:
                 raise NotFound(f"{card.title} was not trained here, so it has no curves.")
             figure = curves(card.curves)
+        case "confusion" if symbols := card.evaluation.symbol_confusion:
+            figure = confusion(np.array(symbols.matrix), [symbol_name(each) for each in symbols.symbols])
         case "confusion":
             figure = confusion(np.array(card.evaluation.confusion_matrix))
         case "bands":
@@ -73,15 +77,17 @@ def curves(history: Curves) -> Figure:
     return figure
 
 
-def confusion(matrix: Array) -> Figure:
-    figure, axes = _chart("Read as", "True digit", size=(5.6, 5.4))
+def confusion(matrix: Array, names: Sequence[str] = DIGITS) -> Figure:
+    inches = 3.2 + 0.24 * len(names)
+    figure, axes = _chart("Read as", "True digit" if names is DIGITS else "True symbol", size=(inches, inches - 0.2))
     most = max(2, matrix.max())
     axes.imshow(np.ma.masked_equal(matrix, 0), cmap="Blues", norm=LogNorm(0.5, most))
     for (row, column), count in np.ndenumerate(matrix):
         if count:
             colour = "white" if count > most**0.55 else "black"
             axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=8)
-    axes.set(xticks=range(10), yticks=range(10))
+    axes.set_xticks(range(len(names)), list(names))
+    axes.set_yticks(range(len(names)), list(names))
     return figure
 
 
@@ -112,7 +118,7 @@ def misread(mistakes: Sequence[tuple[Ink, str, str]]) -> Figure:
     figure, tiles = _tiles(len(shown), 5 if wide else 10, 0.55 if wide else 0.95)
     for axes, (image, truth, read) in zip(tiles, shown, strict=True):
         axes.imshow(image, cmap="gray_r", vmin=0, vmax=255)
-        axes.set_title(f"{truth} → {read or 'blank'}", fontsize=9, pad=2)
+        axes.set_title(f"{truth or 'blank'} → {read or 'blank'}", fontsize=9, pad=2)
     if not shown:
         figure.text(0.5, 0.4, "Nothing was misread.", ha="center")
     return figure

@@ -3,14 +3,18 @@
 import numpy as np
 from pydantic import Field
 
+from numerant.arrays import Ink
 from numerant.errors import Conflict
 from numerant.registry.card import Evaluation
 from numerant.registry.model import Model
 from numerant.registry.versions import Registry
+from numerant.settings import Settings
+from numerant.tasks import TASKS
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import Pictures
 from numerant_training.evaluation.metrics import Comparison, Outcomes, compare, evaluate
 from numerant_training.evaluation.reference_samples import ReferenceSamples
+from numerant_training.recipes.planning import Outline
 
 
 class Score(Evaluation):
@@ -23,6 +27,11 @@ class VersionComparison(Comparison):
     second: str
 
 
+def default_model(settings: Settings, data: Outline | None) -> str:
+    """The model to score when none is named."""
+    return TASKS[data.main_task if data else "digit"].default_model(settings, ())
+
+
 def as_seen_by(model: Model, stored: Pictures) -> Samples:
     return Samples.seen_by(model.task, stored.pictures, stored.labels)
 
@@ -32,6 +41,17 @@ def score(registry: Registry, model: Model, stored: Pictures, dataset: str) -> S
     (samples,), rows = _unseen(registry, [model], stored, dataset)
     evaluation = evaluate(Outcomes.of(model.task, model.run, samples), dataset)
     return Score(**dict(evaluation), left_out=len(stored.labels) - len(rows))
+
+
+def mistakes(registry: Registry, model: Model, stored: Pictures, dataset: str) -> list[tuple[Ink, str, str, str]]:
+    """Each misread image, with its label, what it was read as, and its name."""
+    stored = stored.readable_by(model.task, dataset)
+    (samples,), rows = _unseen(registry, [model], stored, dataset)
+    outcomes = Outcomes.of(model.task, model.run, samples)
+    return [
+        (samples.images[at], str(samples.labels[at]), str(outcomes.answers[at]), str(stored.names[rows[at]]))
+        for at in np.flatnonzero(~outcomes.right)
+    ]
 
 
 def compare_versions(

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from numerant.registry.model import Model
-from numerant.tasks import TASKS, TaskKind
+from numerant.tasks import TASKS, NumberTask, TaskKind
 from numerant.tasks.digit import DIGITS
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import DatasetInfo, DatasetStore, Doubt, Pictures
@@ -19,12 +19,25 @@ from numerant_training.evaluation.scoring import as_seen_by
 
 STRONG_DOUBT = 0.99
 LISTED_DOUBTS = 100
+TRIED_LABELS = 100
+BORNE_OUT = 0.2  # of labels, a model reads this share on the hardest pages; of writers' numbers, next to none
 
 DefaultModel = Callable[[TaskKind, tuple[int, ...]], Model]
 
 
 def take_in(name: str, entries: Iterable[Entry], store: DatasetStore, model_for: DefaultModel) -> DatasetInfo:
-    return store_read(name, *intake.read(entries), store, model_for)
+    return store_read(name, *read(entries, model_for), store, model_for)
+
+
+def read(entries: Iterable[Entry], model_for: DefaultModel) -> tuple[Pictures, Omissions]:
+    """An upload, with the live model to tell folders of numbers from folders of writers."""
+
+    def bears_out(stored: Pictures) -> bool:
+        some = stored[list(range(len(stored.labels))[:: -(-len(stored.labels) // TRIED_LABELS)])]
+        model = model_for(NumberTask, ())
+        return bool(Outcomes.of(model.task, model.run, as_seen_by(model, some)).right.mean() >= BORNE_OUT)
+
+    return intake.read(entries, bears_out)
 
 
 def store_read(

@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,27 +18,35 @@ from numerant_training.recipes.schema import Recipe
 DEFAULT = "regularized8"
 FOLDER = Path(__file__).parent
 
+Rebase = Callable[[Mapping[str, Any]], dict[str, Any]]  # from a recipe's keys to those that should replace some
+
 
 @cache
 def built_in() -> dict[str, Recipe]:
     return {name: from_file(path) for name, path in _files().items()}
 
 
-def find(name_or_path: str, overrides: Mapping[str, Any] | None = None) -> tuple[str, Recipe]:
+def find(
+    name_or_path: str, overrides: Mapping[str, Any] | None = None, rebase: Rebase = lambda keys: {}
+) -> tuple[str, Recipe]:
     """For the command line: a recipe and its name, from a TOML file or among the built-in ones."""
-    path = Path(name_or_path)
+    path, overrides = Path(name_or_path), overrides or {}
     if is_file_name(name_or_path):
-        return path.stem.lower().replace(" ", "-"), override(from_file(path), overrides or {})
-    return name_or_path, build({"base": name_or_path, **(overrides or {})})
+        recipe = from_file(path, lambda keys: rebase({**keys, **overrides}))
+        return path.stem.lower().replace(" ", "-"), override(recipe, overrides)
+    keys = {"base": name_or_path, **overrides}
+    changes = rebase(keys)
+    return changes.get("base", name_or_path), build(keys | changes)
 
 
 def is_file_name(name: str) -> bool:
     return name.lower().endswith(".toml")
 
 
-def from_file(path: Path) -> Recipe:
+def from_file(path: Path, rebase: Rebase = lambda keys: {}) -> Recipe:
     try:
-        return build(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return build(keys | rebase(keys))
     except (OSError, ValueError) as error:
         raise InvalidRecipe(f"{path}: {getattr(error, 'strerror', error)}") from None
 

@@ -29,6 +29,12 @@ class Outline(NamedTuple):
     samples: int  # about how many there are to train on
     preprocessing: Preprocessing = "frame-1"  # for single digits, unless the recipe says otherwise
     built_in: bool = False  # then its task and side are not negotiable
+    digits: "Outline | None" = None  # of corrections that mix both tasks, the part that a digit model takes
+
+    @property
+    def main_task(self) -> TaskName:
+        """The task to take it for, when no model is named."""
+        return "digit" if self.digits and 2 * self.digits.samples >= self.samples else self.task
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ def plan(recipe: Recipe, registry: Registry, outline_of: Callable[[str], Outline
     data = outline_of(recipe.dataset)
     parent = registry.card(recipe.parent, recipe.parent_version) if recipe.parent else None
     recipe = _inherit(recipe, parent) if parent else recipe
+    if recipe.task == "digit" and data.digits:
+        data = data.digits
     task = parent.as_task() if parent else _new_task(recipe, data)
     # Any single digit is also a whole number.
     if (data.built_in or data.task == "number") and task.name != data.task:

@@ -68,6 +68,8 @@ class Regularization(Section):
     patience: Epochs | None = None
     """Stop after this many epochs with no lower validation loss, and restore the best weights."""
     label_smoothing: float = Field(default=0, ge=0, lt=1)
+    distillation: float = Field(default=0, ge=0, le=100)
+    """How firmly a fine-tune is held to its parent's probabilities on the samples that it rehearses."""
     distortions: Distortions = Distortions()
 
 
@@ -164,6 +166,8 @@ class Recipe(Section):
         noisy = self.regularization.dropout or self.regularization.distortions.active
         if self.optimizer.searches and noisy:
             raise ValueError(f"{self.optimizer.kind} needs a steady loss: turn off dropout and distortions")
+        if self.regularization.distillation and (self.optimizer.searches or not self.parent):
+            raise ValueError("distillation needs a parent, and an optimizer that takes gradient steps")
         if self.preprocessing and (self.task == "number") != (self.preprocessing in LINE_FRAMINGS):
             raise ValueError(f"the ctc loss and the {' or '.join(LINE_FRAMINGS)} preprocessing only work together")
         if self.task == "number" and (self.screen or any(network.mixes_columns for network in self.networks())):

@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
 
+from numerant.answers import Reading
 from numerant.errors import InvalidDataset, InvalidInput, Unavailable
-from numerant.tasks import DigitTask
+from numerant.tasks import TASKS, DigitTask
 from numerant.tasks import Query as TaskQuery
 from numerant_service.http.examples import EXAMPLES
 from numerant_service.http.problems import problems
@@ -16,8 +17,7 @@ from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import bodies
 from numerant_service.serving.data_plane import load
 from numerant_training.datasets.store import FEEDBACK, DatasetInfo
-from numerant_training.datasets.uploads import entries
-from numerant_training.datasets.uploads.tables import digit_of
+from numerant_training.datasets.uploads import entries, labels
 from numerant_training.evaluation import erasure, summary
 
 router = APIRouter(tags=["your own data"], responses=problems(400, 404, 409, 413, 422, 503))
@@ -26,8 +26,8 @@ FILE = {"type": "string", "format": "binary"}
 
 class Correction(BaseModel):
     id: str
-    label: int
-    predicted: int | None
+    label: int | str = Field(description="An integer for a single digit, and a text for a whole number.")
+    predicted: int | str | None
     model: str
     version: str
 
@@ -39,16 +39,17 @@ def _form(**fields: Any) -> dict[str, Any]:
 _UPLOAD = _form(name={"type": "string", "example": "mine"}, file={"type": "array", "items": FILE})
 _CORRECTION = {
     "application/json": {"schema": {"type": "object"}, "example": {**EXAMPLES["28x28"], "label": 7}},
-    **_form(file=FILE, label={"type": "integer", "minimum": 0, "maximum": 9}),
+    **_form(file=FILE, label={"type": "string", "example": "12,5"}),
 }
 
 
 @router.post("/datasets", status_code=201, openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
 async def upload(request: Request, response: Response, services: Svc) -> DatasetInfo:
-    """Store labelled digits under a name.
+    """Store labelled digits or whole numbers under a name.
 
-    `file` is a zip of images (in folders 0 to 9, or with a labels.csv), an .npz, a CSV of pixels, or the two
-    files of an IDX pair. Either all of it is stored or, with an error that names the fault, none of it.
+    `file` is a zip of images (in folders named for their labels, or with a labels.csv), an .npz, a CSV of pixels,
+    or the two files of an IDX pair. A label is a digit, a number's text, or empty for a blank field.
+    Either all of it is stored or, with an error that names the fault, none of it.
     """
     try:
         async with request.form(max_files=1000, max_fields=10) as form:
@@ -91,25 +92,40 @@ def erase_dataset(name: str, services: Svc) -> erasure.Erased:
 
 @router.post("/feedback", status_code=201, openapi_extra={"requestBody": {"required": True, "content": _CORRECTION}})
 async def feedback(
-    request: Request, services: Svc, label: Annotated[int | None, Query(ge=0, le=9)] = None
+    request: Request,
+    services: Svc,
+    label: Annotated[str | None, Query(description="A digit, a number's text, or empty for a blank field.")] = None,
+    model: Annotated[str | None, Query(description="By default, the one that suits the label.")] = None,
+    version: Annotated[str | None, Query(description="By default, the live one.")] = None,
 ) -> Correction:
-    """Store an image with its true digit. No other request's image is ever stored.
+    """Store an image with what it really says. No other request's image is ever stored.
 
-    Send the image as for /predict, and `label` beside it or in the query. Corrections form the data set `feedback`.
+    Send the image as for /predict or /read, and `label` beside it or in the query. Corrections form the data set
+    `feedback`, of which a model of single digits takes the single digits.
     """
     body = await request.body()
 
     def store() -> Correction:
         content, fields = bodies.single(body, request.headers.get("content-type", ""))
         if (given := fields.get("label", label)) is None:
-            raise InvalidInput("The true digit is missing: send 'label' with the image, or as ?label=.")
-        digit, (picture, _) = digit_of(str(given), "The request"), load(content, DigitTask)
-        model = services.plane.model_for(DigitTask, picture.shape)
-        prediction = model.answer_one(picture, None, TaskQuery())
-        if prediction.digit is None:
-            raise InvalidInput("The image is blank, so it cannot be an example of a digit.")
-        identity = services.datasets.add_feedback(picture, str(digit))
-        return Correction(id=identity, label=digit, predicted=prediction.digit, model=model.name, version=model.version)
+            raise InvalidInput("The label is missing: send 'label' with the image, or as ?label=.")
+        name, pinned = (str(fields.get(key) or sent or "") for key, sent in (("model", model), ("version", version)))
+        if name:
+            kind = TASKS[services.models.get(name, pinned or None).task.name]
+        else:
+            kind = labels.task_of_one(str(given), load(content, DigitTask)[0])
+        text, (picture, _) = labels.PARSERS[kind.name](str(given), "The request"), load(content, kind)
+        reader = services.plane.model_for(kind, picture.shape, name or None, pinned or None)
+        if text and reader.task.as_sample(picture) is None:
+            raise InvalidInput(f"The image is blank, so it cannot be an example of {text!r}.")
+        answer = reader.answer_one(picture, None, TaskQuery())
+        return Correction(
+            id=services.datasets.add_feedback(picture, text),
+            label=kind.label_as_json(text),
+            predicted=answer.text if isinstance(answer, Reading) else answer.digit,
+            model=reader.name,
+            version=reader.version,
+        )
 
     return await services.plane.photos.run(store)
 

@@ -1,11 +1,14 @@
 """How good a version is: on its own test data, on yours, and on corrections."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from numerant import limits
+from numerant.arrays import Ink
 from numerant.errors import Conflict, InvalidDataset, NotFound
 from numerant.inputs.images import data_url
 from numerant.registry.card import Card, Curves
@@ -14,13 +17,14 @@ from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_training.datasets.store import FEEDBACK
 from numerant_training.evaluation import scoring
-from numerant_training.evaluation.metrics import lined_up
+from numerant_training.evaluation.alignment import shows
 from numerant_training.evaluation.plot_names import PlotName
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.evaluation.scoring import Score, VersionComparison
 
 router = APIRouter(prefix="/metrics", tags=["metrics"], responses=problems(404, 409, 422, 503))
-Digit = Annotated[int | None, Query(ge=0, le=9)]
+Symbol = Annotated[str | None, Query(max_length=limits.NUMBER_DIGITS, description="A symbol, or a whole text.")]
+MOST_MISREAD = 300
 
 
 class Metrics(Score):
@@ -36,24 +40,37 @@ class Misread(BaseModel):
     truth: str
     predicted: str
     image: str = Field(description="What the network saw, as a PNG data URL.")
+    sample: str | None = Field(default=None, description="With `dataset`, the file or row that it came from.")
 
 
 def _card(services: Svc, model: str | None = None, version: str | None = None) -> Card:
     return services.registry.card(model or services.settings.digits28_model, version)
 
 
+def _card_for_data(
+    request: Request,
+    services: Svc,
+    model: Annotated[str | None, Query(description="By default, the one that suits `dataset`.")] = None,
+    version: str | None = None,
+) -> Card:
+    if dataset := request.query_params.get("dataset"):
+        access.check_permission(request.scope, services.settings)
+    data = services.datasets.outline(dataset) if dataset and not model else None
+    return services.registry.card(model or scoring.default_model(services.settings, data), version)
+
+
 Chosen = Annotated[Card, Depends(_card)]
+ForData = Annotated[Card, Depends(_card_for_data)]
 
 
 @router.get("", responses=problems(401, 403), openapi_extra={"security": [{"key": []}, {}]})
-async def metrics(request: Request, card: Chosen, services: Svc, dataset: str | None = None) -> Metrics:
+async def metrics(request: Request, card: ForData, services: Svc, dataset: str | None = None) -> Metrics:
     """Accuracy, the confusion matrix, error against coverage and the learning curves.
 
     The figures are those of the version's own test data or, with `dataset`, of a stored data set.
+    A model of whole numbers also has `exact_match` and `symbol_confusion`.
     `dataset` needs permission, and without permission `feedback` is null.
     """
-    if dataset:
-        access.check_permission(request.scope, services.settings)
     permitted = access.has_permission(request.scope, services.settings)
 
     def gather() -> Metrics:
@@ -70,7 +87,7 @@ async def metrics(request: Request, card: Chosen, services: Svc, dataset: str | 
 
 @router.get("/compare")
 async def compare(
-    card: Chosen,
+    card: ForData,
     services: Svc,
     dataset: str,
     other_model: Annotated[str | None, Query(description="By default, the same model.")] = None,
@@ -87,17 +104,30 @@ async def compare(
 
 
 @router.get("/misread")
-def misread(card: Chosen, services: Svc, truth: Digit = None, predicted: Digit = None) -> list[Misread]:
-    """The first few hundred test images that a version misread, or those in one cell of its confusion matrix."""
-    return [
-        Misread(truth=meant, predicted=read, image=data_url(image))
-        for image, meant, read in ReferenceSamples.load(services.registry, card).mistakes()
-        if any(
-            a != b and (truth is None or a == str(truth)) and (predicted is None or b == str(predicted))
-            for a, b in lined_up(meant, read) or [(meant, read)]
-        )
-        or truth is predicted is None
-    ]
+async def misread(
+    card: ForData, services: Svc, truth: Symbol = None, predicted: Symbol = None, dataset: str | None = None
+) -> list[Misread]:
+    """The first images that a version misread, of its own test data or of a stored data set.
+
+    `truth` and `predicted` pick one cell, row or column of the confusion matrix. An empty `predicted` finds dropped
+    symbols, and an empty `truth` added ones.
+    """
+
+    def gather() -> list[Misread]:
+        found: Sequence[tuple[Ink, str, str, str | None]]
+        if dataset:
+            model = services.models.get(card.model, card.version)
+            found = scoring.mistakes(services.registry, model, services.datasets.read(dataset), dataset)
+        else:
+            found = [(*each, None) for each in ReferenceSamples.load(services.registry, card).mistakes()]
+        agrees = card.as_task().agrees
+        wanted = [each for each in found if shows(each[1], each[2], agrees, truth, predicted)][:MOST_MISREAD]
+        return [
+            Misread(truth=meant, predicted=read, image=data_url(image), sample=name)
+            for image, meant, read, name in wanted
+        ]
+
+    return await services.reports.run(gather)
 
 
 @router.get("/plots/{name}.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Header, Query, Response
@@ -13,7 +14,7 @@ from numerant_service.http.examples import TRAINING_EXAMPLES
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.jobs.job import Job, Order
-from numerant_training.recipes import cookbook
+from numerant_training.recipes import cookbook, fine_tuning
 from numerant_training.recipes.planning import plan
 from numerant_training.recipes.schema import Recipe
 
@@ -49,8 +50,12 @@ def train(
     `base` names a built-in recipe and other keys override it. With no `base`, a body that has `layers` is a
     whole recipe, and any other overrides `regularized8`. By default the new version goes live only if it
     beats the live one by more than chance.
+
+    `fine-tune` stands for `fine-tune-numbers` when the labels are whole numbers, or when `parent` or `model`
+    names a model that reads them.
     """
-    order = Order.from_request(keys or {})
+    resolve = partial(fine_tuning.resolve, services.registry, services.datasets.outline, services.settings)
+    order = Order.from_request(keys or {}, resolve)
     order.recipe = plan(order.recipe, services.registry, services.datasets.outline).recipe
     services.registry.storage.check()
     job = services.jobs.submit(order, idempotency_key)

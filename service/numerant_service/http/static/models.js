@@ -61,24 +61,33 @@ function report(metrics) {
     sure && note(`${percent(sure.coverage)} are answered “ok”, and ${percent(sure.error, 2)} of those are wrong.`),
     note(`L2 ${l2}, L1 ${l1}, dropout ${dropout}, early stopping ${patience ? `after ${patience}` : "off"}.`),
     metrics.feedback && note(`${percent(metrics.feedback.accuracy)} on ${metrics.feedback.samples} corrections.`),
-    heatMap(metrics.confusion_matrix, guarded((truth, predicted) => showMisread(gallery, metrics, truth, predicted))),
+    metrics.symbol_confusion && note(`${percent(metrics.exact_match)} are read exactly as labelled.`),
+    heatMap(metrics.symbol_confusion ?? { symbols: [..."0123456789"], matrix: metrics.confusion_matrix }, guarded((truth, predicted) => showMisread(gallery, metrics, truth, predicted))),
     gallery,
   );
 }
 
-function heatMap(matrix, onPick) {
+const named = (symbol) => ({ "": "nothing", " ": "a gap" })[symbol] ?? symbol;
+const headed = (symbol) => ({ "": "∅", " ": "␣" })[symbol] ?? symbol;
+
+function heatMap({ symbols, matrix }, onPick) {
+  // Of a number's marks, only those that occur get a row and a column.
+  const used = [...symbols.keys()].filter((at) => at < 10 || matrix.some((counts, row) => counts[at] || matrix[at][row]));
   const worst = Math.max(3, ...matrix.flatMap((counts, truth) => counts.filter((_, read) => read !== truth)));
   const cell = (count, truth, read) => {
     if (!count) return el("td");
     if (truth === read) return el("td", { style: { "--heat": "var(--accent)", "--share": "25%" } }, count);
-    const button = el("button", { aria: `${truth} read as ${read}: ${count}`, onclick: () => onPick(truth, read) }, count);
+    const aria = `${named(symbols[truth])} read as ${named(symbols[read])}: ${count}`;
+    const button = el("button", { aria, onclick: () => onPick(symbols[truth], symbols[read]) }, count);
     return el("td", { style: { "--heat": "var(--bad)", "--share": percent(0.14 + (0.36 * count) / worst) } }, button);
   };
   return el("table", { className: "matrix" },
     el("caption", { className: "note" }, "Rows are the truth and columns the answer. Click a mistake to see it."),
-    el("tr", {}, el("th"), ...matrix.map((_, digit) => el("th", { scope: "col" }, digit))),
-    ...matrix.map((counts, truth) =>
-      el("tr", {}, el("th", { scope: "row" }, truth), ...counts.map((count, read) => cell(count, truth, read)))),
+    el("tr", {}, el("th"), ...used.map((read) => el("th", { scope: "col" }, headed(symbols[read])))),
+    ...used.map((truth) =>
+      el("tr", {},
+        el("th", { scope: "row" }, headed(symbols[truth])),
+        ...used.map((read) => cell(matrix[truth][read], truth, read)))),
   );
 }
 
@@ -86,7 +95,7 @@ async function showMisread(gallery, { model, version }, truth, predicted) {
   const mistakes = await api("metrics/misread", { query: { model, version, truth, predicted } });
   const images = mistakes.map((each) => el("img", { src: each.image, alt: `${each.truth} read as ${each.predicted}` }));
   const none = images.length ? "" : " The version keeps only its first mistakes, and none of these.";
-  gallery.replaceChildren(note(`${truth} read as ${predicted}.${none}`), ...images);
+  gallery.replaceChildren(note(`${named(truth)} read as ${named(predicted)}.${none}`), ...images);
 }
 
 $("model").onchange = guarded(async () => show(await api(`models/${$("model").value}`)));

@@ -67,7 +67,7 @@ async function upload(files) {
   const info = await api("datasets", { method: "POST", body }).finally(() => ($("upload-note").textContent = ""));
   const { samples, duplicates, blanks, doubted, left_out: [first], left_out_count: leftOut } = info;
   const omissions = first ? ` ${leftOut} left out, such as ${first.file}: ${first.reason}` : "";
-  $("upload-note").textContent = `${samples} images: ${duplicates} duplicates, ${blanks} blank, ${doubted} doubted labels.${omissions}`;
+  $("upload-note").textContent = `${samples} images${info.task === "number" ? " of whole numbers" : ""}: ${duplicates} duplicates, ${blanks} blank, ${doubted} doubted labels.${omissions}`;
   uploaded.push(name);
   listDatasets(name);
 }

@@ -9,6 +9,7 @@ const MODES = {
 const pad = new Pad($("pad"), guarded(ask));
 let mode = "digit";
 let shown = null; // the image whose answer is on the page
+let reader = null; // the model that gave that answer
 let asking = false;
 let stale = false;
 let sheet = 0; // counts clearings, so that a late answer about an earlier drawing is dropped
@@ -34,6 +35,7 @@ const sureness = (confidence) => (confidence > 0.999 ? "Over 99.9% sure" : `${pe
 
 function show(answer, image) {
   shown = image;
+  reader = answer.model;
   $("no-answer").hidden = true;
   Object.assign($("answer"), { hidden: false, className: mode });
   $("reading").textContent = String(answer.text ?? answer.digit ?? "") || "–";
@@ -47,6 +49,8 @@ function show(answer, image) {
   const bars = answer.digits?.map((each) => [each.digit, each.confidence]) ?? [...answer.probabilities.entries()];
   redraw($("bars"), bars.map(([digit, share], index) => bar(digit, share, index, correctable)));
   $("correct-hint").textContent = correctable ? "Wrong? Click the right digit to store it as a correction." : "";
+  $("correct-number").hidden = mode !== "number";
+  $("correct-text").value = answer.text ?? "";
   outline(answer.digits ?? []);
 }
 
@@ -67,8 +71,9 @@ function outline(digits) {
 }
 
 async function correct(label) {
-  await api("feedback", { method: "POST", query: { label }, body: shown });
-  $("correct-hint").textContent = `Stored as a ${label}, in the data set “feedback”.`;
+  await api("feedback", { method: "POST", query: { label, model: reader }, body: shown });
+  const stored = mode === "digit" ? `a ${label}` : label.trim() || "an empty field";
+  $("correct-hint").textContent = `Stored as ${stored}, in the data set “feedback”.`;
 }
 
 function clear() {
@@ -119,6 +124,10 @@ function dataUrl(blob) {
 $("mode").onchange = (event) => {
   mode = event.target.value;
   clear();
+};
+$("correct-number").onsubmit = (event) => {
+  event.preventDefault();
+  guarded(correct)($("correct-text").value);
 };
 $("clear").onclick = clear;
 $("choose").onclick = () => $("file").click();

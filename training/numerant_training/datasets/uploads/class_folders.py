@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from numerant.errors import InvalidDataset
-from numerant_training.datasets.uploads.tables import WORDS
+from numerant_training.datasets.uploads.labels import WORDS
 
 _NUMBERED = re.compile(r"((?:digit|class|label)[ _-]?)?([0-9]{1,9})")
 

@@ -13,7 +13,8 @@ from numerant.errors import InvalidDataset
 from numerant.inputs import images
 from numerant_training.datasets.uploads import tables
 from numerant_training.datasets.uploads.entries import Entry
-from numerant_training.datasets.uploads.tables import Row
+from numerant_training.datasets.uploads.labels import digit_in, text_in
+from numerant_training.datasets.uploads.tables import MISSING, Row
 from numerant_training.datasets.uploads.upload import check_count
 
 FILE_NAMES = frozenset({"file", "filename", "file_name", "file name", "path", "filepath", "file_path", "image", "img"})
@@ -24,9 +25,10 @@ OPENING_ROWS = 50
 
 class Labelled(NamedTuple):
     image: Entry
-    label: int
+    label: str  # not yet parsed
     group: str
     where: str
+    presumed: bool = False
 
 
 class Finder:
@@ -60,7 +62,7 @@ class Finder:
         return found[0]
 
 
-def read_list(table: Entry, rows: Iterator[Row], finder: Finder) -> list[Labelled] | None:
+def read_list(table: Entry, rows: Iterator[Row], finder: Finder, delimiter: str = "") -> list[Labelled] | None:
     """The table's images with their labels. None if it is no list of images, and empty if it has no labels."""
     rows = ((line, [cell.strip() for cell in cells]) for line, cells in rows)
     opening = list(islice(rows, OPENING_ROWS))
@@ -71,14 +73,23 @@ def read_list(table: Entry, rows: Iterator[Row], finder: Finder) -> list[Labelle
     if columns is None:
         return []
     # What lies under the header is a note, unless it has a label: then it is a row whose file is misnamed.
-    misnamed = [row for row in notes if any(map(_is_label, row[1][columns[1] :][:1]))]
+    parse = digit_in if all(digit_in(_cell(cells, columns[1])) for _, cells in body) else text_in
+    misnamed = [row for row in notes if re.search(r"\d", parse(_cell(row[1], columns[1])) or "")]
+    shortest = min(len(cells) for _, cells in body)
     listed = []
     for line, cells in chain(misnamed, body, rows):
-        file, label, group = (cells[i] if i is not None and i < len(cells) else "" for i in columns)
+        file, label, group = (_cell(cells, column) for column in columns)
         where = f"{table}, row {line}"
-        listed.append(
-            Labelled(finder.find(file, table.path.parent, where), tables.digit_of(label, where), group, where)
-        )
+        if delimiter in (",", " ") and _is_cut(cells, columns[1], titles, shortest):
+            whole = delimiter.join(cells[columns[1] :][:2])[:40]
+            raise InvalidDataset(
+                f'{where}: the label could be {label[:40]} or {whole}. Put it in quotes, as "{whole}", '
+                "or give every column a title and every row all its cells."
+            )
+        image = finder.find(file.replace(MISSING, ""), table.path.parent, where)
+        if label == MISSING:
+            raise InvalidDataset(f'{where}: the label is missing. For a blank field, give an empty one, such as "".')
+        listed.append(Labelled(image, label, group.replace(MISSING, ""), where))
         check_count(len(listed))
     return listed
 
@@ -98,12 +109,16 @@ def _split(opening: list[Row], finder: Finder) -> tuple[list[str], list[Row], li
     return titles, notes, []
 
 
-def _is_label(cell: str) -> bool:
-    try:
-        tables.digit_of(cell, "")
-    except InvalidDataset:
+def _cell(cells: list[str], column: int | None) -> str:
+    return cells[column] if column is not None and column < len(cells) else MISSING
+
+
+def _is_cut(cells: list[str], column: int, titles: list[str], shortest: int) -> bool:
+    """Whether an unquoted label, such as 12,5, seems to have spilled into the next cell."""
+    label, rest = _cell(cells, column), _cell(cells, column + 1)
+    if not (label[-1:].isdigit() and re.fullmatch(r"\d[\d./]*|-", rest)) or (len(label) == 1 and rest == "0"):
         return False
-    return bool(cell)
+    return not any(titles[column + 1 :][:1]) or any(cells[len(titles) :]) or len(cells) > shortest
 
 
 def _columns(
@@ -121,9 +136,12 @@ def _columns(
         raise InvalidDataset(f"{where}: cannot tell which column names the image. Head that one, alone, 'file'.")
     if not labels:
         aside = {*files, *(i for i in _named(titles, ASIDE_NAMES) if titles[i] or i == 0)}
-        labels = sorted({i for cells in rows for i, cell in enumerate(cells) if cell} - aside)
+        labels = sorted({i for cells in rows for i, cell in enumerate(cells) if cell not in ("", MISSING)} - aside)
     if len(labels) > 1:
-        raise InvalidDataset(f"{where}: cannot tell which column holds the digit. Head that one, alone, 'label'.")
+        raise InvalidDataset(
+            f"{where}: cannot tell which column holds the digit or number. Head that one, alone, 'label', "
+            "and put a label that holds a comma in quotes."
+        )
     return (files[0], labels[0], group) if labels else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from numerant.errors import InvalidDataset, TooLarge
-from numerant_training.datasets.uploads.tables import Row, text_of
+from numerant_training.datasets.uploads.tables import MISSING, Row, text_of
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 MOST_VALUES = 4_000_000  # each becomes a Python object
@@ -35,7 +35,7 @@ def _records(data: bytes, name: str) -> list[Any]:
 
 def _parsed(text: str, where: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=str)  # 12.50 stays as typed
     except (ValueError, RecursionError) as error:
         raise InvalidDataset(f"{where} is not valid JSON: {error}.") from None
 
@@ -67,4 +67,4 @@ def _answers(annotation: Any) -> Iterator[Any]:
 def _cell(value: Any) -> str:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    return "" if value is None else "[...]" if isinstance(value, list | dict) else str(value)
+    return MISSING if value is None else "[...]" if isinstance(value, list | dict) else str(value)

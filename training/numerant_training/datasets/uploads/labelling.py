@@ -9,6 +9,8 @@ from numerant_training.datasets.uploads import label_json, tables
 from numerant_training.datasets.uploads.class_folders import ClassFolders
 from numerant_training.datasets.uploads.entries import Entry
 from numerant_training.datasets.uploads.label_files import Finder, Labelled, read_list
+from numerant_training.datasets.uploads.labels import digit_in
+from numerant_training.datasets.uploads.number_folders import NumberFolders
 from numerant_training.datasets.uploads.upload import Omissions, check_count
 
 SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".parquet")
@@ -34,6 +36,10 @@ class Labelling:
             return self._omissions.add(entry, "A submission's labels are placeholders or predictions.")
         listed = self._read(entry, data)
         if listed:
+            if entry.path.stem.lower() != "labels" and not any(row.label for row in listed):
+                raise InvalidDataset(
+                    f"{entry}: every label is empty. Fill them in or, if all the fields are blank, name it labels.csv."
+                )
             self._listed += listed
             return check_count(len(self._listed))
         if _LABELS.search(entry.path.stem.lower()) or (listed is None and self._may_hold_labels(entry, data)):
@@ -47,27 +53,34 @@ class Labelling:
         if self._unread and not optional:
             raise InvalidDataset(
                 f"{self._unread[0]} seems to hold labels, but not in a form that can be read. Save them as labels.csv, "
-                "with the columns 'file' and 'label', or remove it to take the labels from folders named 0 to 9."
+                "with the columns 'file' and 'label', or remove it to take the labels from the names of folders."
             )
-        folders = ClassFolders([picture.path for picture in self._pictures])
+        return self._from_folders(optional)
+
+    def _from_folders(self, optional: bool) -> list[Labelled]:
+        paths = [picture.path for picture in self._pictures]
+        folders, numbers = ClassFolders(paths), NumberFolders(paths)
+        if numbers.evident and not self._unread:
+            return [Labelled(each, numbers.label(each.path), "", str(each)) for each in self._pictures]
+        if numbers.complete and not optional and None in map(folders.label, paths):
+            return [Labelled(each, numbers.label(each.path), "", str(each), presumed=True) for each in self._pictures]
         found = []
         for picture in self._pictures:
             if not self._unread and (label := folders.label(picture.path)) is not None:
-                found.append(Labelled(picture, label, "", str(picture)))
+                found.append(Labelled(picture, str(label), "", str(picture)))
             elif optional:
                 self._omissions.add(picture, "It has no label.")
             else:
-                raise InvalidDataset(
-                    f"{picture} has no label. Put it in a folder named 0 to 9, or list it in labels.csv."
-                )
+                raise unlabelled(picture)
         return found
 
     def _from_lists(self) -> list[Labelled]:
         chosen: dict[Entry, Labelled] = {}
         for row in self._listed:
-            if (first := chosen.setdefault(row.image, row)).label != row.label:
+            first = chosen.setdefault(row.image, row)
+            if (digit_in(first.label) or first.label) != (digit_in(row.label) or row.label):
                 raise InvalidDataset(
-                    f"{row.where} labels {row.image} {row.label}, but {first.where} says {first.label}."
+                    f"{row.where} labels {row.image} {_shown(row)}, but {first.where} says {_shown(first)}."
                 )
         for picture in self._pictures:
             if picture not in chosen:
@@ -79,7 +92,8 @@ class Labelling:
         if entry.suffix in label_json.SUFFIXES and _names_images(data):
             return read_list(entry, label_json.rows_of(data, str(entry)), self._finder)
         if entry.suffix in tables.SUFFIXES and not _is_note(entry, data):
-            return read_list(entry, tables.rows_of(data, str(entry)), self._finder)
+            delimiter = tables.delimiter_of(lines := tables.text_of(data, str(entry)))
+            return read_list(entry, tables.split(lines, delimiter, str(entry)), self._finder, delimiter)
         return None
 
     def _may_hold_labels(self, entry: Entry, data: bytes) -> bool:
@@ -91,6 +105,17 @@ class Labelling:
             or 2 * len(named) > min(len(self._stems), 100)
             or (entry.suffix in MARKUP and _names_images(data))
         )
+
+
+def unlabelled(image: object) -> InvalidDataset:
+    return InvalidDataset(
+        f"{image} has no label. Put it in a folder named 0 to 9 or, for a whole number, named like label_12; "
+        "or list it in labels.csv."
+    )
+
+
+def _shown(row: Labelled) -> str:
+    return row.label[:40] or "blank"
 
 
 def _is_labels_csv(entry: Entry) -> bool:

@@ -1,4 +1,4 @@
-"""The ways that people lay out labelled digits. Each gives the same samples, and one upload may mix them."""
+"""The ways that people lay out labelled images. Each gives the same samples, and one upload may mix them."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -34,10 +34,10 @@ def read_samples(entries: Sequence[Entry], omissions: Omissions) -> Iterator[Sam
 
 
 def _from_images(labelled: Sequence[Labelled], reader: Reader, omissions: Omissions) -> Iterator[Sample]:
-    for entry, label, group, _ in labelled:
+    for entry, label, group, where, presumed in labelled:
         data = reader.read(entry)
         try:
-            yield Sample(images.decode(data)[0], label, str(entry), group)
+            yield Sample(images.decode(data)[0], label, str(entry), group, where, presumed)
         except (InvalidImage, TooLarge) as error:
             if not images.has_several_pages(data):
                 raise (TooLarge if isinstance(error, TooLarge) else InvalidDataset)(f"{entry}: {error}") from None

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -11,13 +12,14 @@ import numpy as np
 from numerant.errors import InvalidDataset, TooLarge
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tra", ".tes", ".data")
-WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 LABEL_NAMES = frozenset({"label", "labels", "digit", "class", "target", "y", "category"})
 GROUP_NAMES = frozenset({"group", "writer", "author", "writer_id"})
 INDEX_NAMES = frozenset({"", "id", "index", "imageid", "unnamed: 0", "#", "row"})
 # What spreadsheets save. Given every code page to choose from, the detector misreads a lone ü or ñ.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 LONGEST_LINE = 100_000
+MISSING = "\0"  # stands for a cell that is not there, since an empty one labels a blank field
+_NAME_AND_NUMBER = re.compile(r"[^\s,;|]+\.[A-Za-z]+ +-?\d+([.,]\d+)?")  # a.png 12,5
 
 Row = tuple[int, list[str]]  # its line number, and its cells
 
@@ -36,24 +38,26 @@ def text_of(data: bytes, name: str) -> io.TextIOWrapper:
 def rows_of(data: bytes, name: str) -> Iterator[Row]:
     """The rows that hold anything, split at the delimiter that the file uses."""
     lines = text_of(data, name)
-    opening = [line[:2000].strip() for line in islice(lines, 40) if line.strip(" \t\r\n,;")]
-    # A file with semicolons may have decimal commas too, so the comma is the last resort but one.
-    common = (mark for mark in "\t;|," if 2 * sum(mark in line for line in opening) >= len(opening))
+    yield from split(lines, delimiter_of(lines), name)
+
+
+def delimiter_of(lines: io.TextIOWrapper) -> str:
+    whole = [line[:2000] for line in islice(lines, 40) if line.strip(" \t\r\n,;")]
+    opening = [line.strip() for line in whole]
     lines.seek(0)
-    reader = csv.reader(_bounded(lines, name), delimiter=next(common, " "), skipinitialspace=True)
+    if all(map(_NAME_AND_NUMBER.fullmatch, opening)):
+        return " "
+    # A file with semicolons may have decimal commas too, so the comma comes late. Last come tabs before empty cells.
+    marks = [*((mark, opening) for mark in "\t;|,"), ("\t", whole)]
+    return next((mark for mark, among in marks if 2 * sum(mark in line for line in among) >= len(among)), " ")
+
+
+def split(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row]:
+    reader = csv.reader(_bounded(lines, name), delimiter=delimiter, skipinitialspace=True)
     try:
         yield from ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
     except csv.Error as error:
         raise InvalidDataset(f"{name}, row {reader.line_num}: {error}.") from None
-
-
-def digit_of(cell: str, where: str) -> int:
-    """The one place where a label is parsed."""
-    if (word := cell.strip().lower()) in WORDS:
-        return WORDS.index(word)
-    if (value := number_of(cell)) in range(10):
-        return int(value)
-    raise InvalidDataset(f"{where}: the label {cell[:40]!r} is not a digit from 0 to 9.")
 
 
 def column_named(names: frozenset[str], titles: list[str]) -> int | None:

@@ -11,7 +11,6 @@ from numerant.arrays import Array, Picture
 from numerant.errors import InvalidDataset, InvalidImage, TooLarge
 from numerant.inputs import pixels
 from numerant_training.datasets.store import LeftOut
-from numerant_training.datasets.uploads.tables import digit_of
 
 LISTED = 100
 LONGEST_NAME = 120
@@ -19,9 +18,11 @@ LONGEST_NAME = 120
 
 class Sample(NamedTuple):
     picture: Picture
-    label: int
+    label: str  # not yet parsed
     name: str
-    group: str = ""
+    group: str
+    where: str  # the label was found
+    presumed: bool = False  # the label is a folder's name, which could as well be a writer's
 
 
 @dataclass
@@ -53,7 +54,14 @@ def from_rows(
         except InvalidImage as error:
             raise InvalidDataset(f"{where}: {error}") from None
         group = "" if groups is None else str(groups[index]).strip()
-        yield Sample(picture, digit_of(str(labels[index]), where), where, group)
+        yield Sample(picture, _as_typed(labels[index]), where, group, where)
+
+
+def _as_typed(label: object) -> str:
+    """An array of floats has no way to tell 12 from 12.0."""
+    if isinstance(label, np.floating):
+        return np.format_float_positional(label, trim="-")
+    return label.decode(errors="replace") if isinstance(label, bytes) else str(label)
 
 
 def check_stack(source: object, shape: tuple[int, ...], labels: Array, groups: Array | None = None) -> None:
