@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 SPEED = ["serving", "images", "footprint", "training", "breadth"]
-OTHERS = ["accuracy", "fine_tuning", "soak", "questions", "history"]
+OTHERS = ["accuracy", "pages", "fine_tuning", "soak", "questions", "history"]
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Run it on an otherwise idle machine.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {SPEED + OTHERS}; by default {SPEED}")

@@ -1,10 +1,10 @@
 """Read digits and numbers in this process."""
 
 from collections.abc import Iterable
-from functools import partial
-from typing import Any, Unpack
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Unpack
 
-from numerant.answers import Batch, Prediction, Reading, Readings
+from numerant.answers import Batch, PageReading, Prediction, Reading, Readings
 from numerant.inputs import sources
 from numerant.inputs.batches import attempt_each
 from numerant.inputs.sources import Source
@@ -14,6 +14,9 @@ from numerant.registry.versions import Registry
 from numerant.settings import Settings
 from numerant.tasks import DigitTask, NumberTask, Query, TaskKind
 from numerant.tasks.number.rules import RuleKeys, Rules
+
+if TYPE_CHECKING:
+    from numerant.pages import FormStore
 
 
 class Classifier:
@@ -67,6 +70,22 @@ class Classifier:
         """Readings in order. A bad image gets the status `invalid` and does not stop the rest."""
         batch: Readings = self._many(NumberTask, images, Query(threshold, explain, Rules.of(**rules), digits_only))
         return batch
+
+    def read_page(
+        self, page: Source, *, form: str | None = None, threshold: float | None = None, pictures: bool = False
+    ) -> PageReading:
+        """Read the fields of a stored form or, with no `form`, every ruled table, from an image or a one-page PDF."""
+        from numerant.inputs.documents import single_page
+        from numerant.pages import read_page
+
+        model, own = self.model_for(NumberTask, ()), None if form is None else self.forms.load(form)
+        return read_page(single_page(page), model, own, threshold=Query(threshold).threshold, pictures=pictures)
+
+    @cached_property
+    def forms(self) -> "FormStore":
+        from numerant.pages import FormStore
+
+        return FormStore(self._registry.storage)
 
     def model_for(self, kind: TaskKind, shape: tuple[int, ...]) -> Model:
         """The model that does this task on pictures of this shape."""

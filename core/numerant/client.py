@@ -13,7 +13,7 @@ import httpx
 import msgspec
 
 from numerant import errors
-from numerant.answers import Answer, Batch, Prediction, Reading, Readings
+from numerant.answers import Answer, Batch, PageReading, Prediction, Reading, Readings
 from numerant.inputs import archives, images, sources
 from numerant.inputs.archives import PathLike
 from numerant.inputs.sources import Source
@@ -80,6 +80,11 @@ class Client:
             for each in answers
         ]
         return Readings(model, version, items)
+
+    def read_page(
+        self, page: Source, *, form: str | None = None, threshold: float | None = None, pictures: bool = False
+    ) -> PageReading:
+        return self._post("/read/page", _as_file(page), PageReading, form=form, threshold=threshold, pictures=pictures)
 
     def feedback(self, image: Source, label: str | int) -> dict[str, Any]:
         """Store an image with what it really says: a digit, a number's text, or "" for an empty field."""

@@ -18,6 +18,18 @@ UNPACKED_BYTES = 2048 * MEGABYTE
 DATASET_SAMPLES = 300_000
 DATASET_PIXELS = 1_000_000_000  # as stored, after large photos have been shrunk
 
+PAGES = 10_000  # in one stack, or one run of `numerant extract`
+PAGE_PIXELS = 20_000_000  # a larger photo is shrunk to this, and a PDF's page is rendered at no more
+PAGE_CELLS = 10_000
+PDF_SECONDS = 30  # to render one page
+PDF_BYTES = 2048 * MEGABYTE  # of memory, for the process that renders
+FORM_PAGES = 20
+FORM_SHEETS = 60  # pages that a form's definition looks at; it leaves out any more
+FORM_FIELDS = 2000
+FORM_CHECKS = 500
+CHECK_CHARACTERS = 1000
+SPREADSHEET_PICTURES = 20_000
+
 QUEUED_JOBS = 32
 PARAMETERS = 20_000_000  # summed over a recipe's networks
 LBFGS_PARAMETERS = 4_000_000  # L-BFGS keeps about 25 float64 vectors of this length

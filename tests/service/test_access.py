@@ -11,7 +11,15 @@ from numerant.settings import Settings
 from numerant_service.http import access
 
 KEY = "correct-horse-battery"
-PREDICTIONS = {"/predict", "/predict/batch", "/read", "/v2/models/x/infer", "/v2/models/x/versions/x/infer"}
+PREDICTIONS = {
+    "/predict",
+    "/predict/batch",
+    "/read",
+    "/read/batch",
+    "/read/page",
+    "/v2/models/x/infer",
+    "/v2/models/x/versions/x/infer",
+}
 PUBLIC_READS = {
     *("/", "/docs", "/openapi.json", "/static/api.js", "/healthz", "/readyz", "/metrics/prometheus", "/recipes"),
     *("/models", "/models/x", "/models/x/versions/x", "/metrics", "/metrics/plots/curves.png"),

@@ -6,6 +6,7 @@ import re
 import warnings
 from contextlib import closing
 from functools import cache
+from typing import IO
 
 import cv2
 from PIL import Image, UnidentifiedImageError
@@ -51,10 +52,25 @@ def from_base64(text: object) -> bytes:
 def open_image(data: bytes) -> Image.Image:
     """Read a file's header, and check that it is one picture within the limit. No pixel is decoded yet."""
     if data.startswith(frames.PDF):
-        raise InvalidImage("Got a PDF, which is a document of pages. Send each digit or number as an image.")
+        raise InvalidImage(
+            "Got a PDF, which is a document of pages. Send each digit or number as an image, or a page to /read/page."
+        )
     image, alone = _open(data)
     if not alone:
         raise InvalidImage(f"The {image.format} file has several pages or frames. Send each as a file of its own.")
+    _check_size(image)
+    return image
+
+
+def open_first_frame(file: IO[bytes]) -> Image.Image:
+    """As `open_image`, for a TIFF whose other pages are dealt with elsewhere."""
+    try:
+        image = Image.open(file, formats=["TIFF"])
+    except Image.DecompressionBombError:
+        raise TooLarge(f"The image is past the limit of {limits.IMAGE_PIXELS:,} pixels.") from None
+    except Exception as error:
+        reason = "its directory cannot be read" if isinstance(error, UnidentifiedImageError) else error
+        raise InvalidImage(f"The TIFF file is damaged: {reason}.") from None
     _check_size(image)
     return image
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from numerant.errors import NumerantError
-from numerant_service.cli import data, lab, models, predict, serve, train
+from numerant_service.cli import data, extract, forms, lab, models, predict, serve, train
 
 app = typer.Typer(
     help="Read handwritten digits, and train the networks that read them.",
@@ -16,13 +16,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 COMMANDS: list[Callable[..., None]] = [
-    *(serve.serve, serve.worker, predict.predict, predict.read),
+    *(serve.serve, serve.worker, predict.predict, predict.read, extract.extract),
     *(train.train, train.recipes, data.evaluate, lab.compare, lab.tune, lab.plot),
 ]
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(models.app, name="models")
 app.add_typer(data.app, name="datasets")
+app.add_typer(forms.app, name="forms")
 
 
 def main() -> None:

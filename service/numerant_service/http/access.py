@@ -13,7 +13,7 @@ from starlette.types import Scope
 from numerant.errors import Forbidden, Unauthorized
 from numerant.settings import Settings
 
-PREDICTIONS = re.compile(r"/(predict|read)(/batch)?|/v2/models/[^/]+(/versions/[^/]+)?/infer")
+PREDICTIONS = re.compile(r"/(predict|read)(/batch)?|/read/page|/v2/models/[^/]+(/versions/[^/]+)?/infer")
 PUBLIC_READS = re.compile(
     "|".join(
         [

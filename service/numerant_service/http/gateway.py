@@ -30,6 +30,7 @@ Endpoint = Callable[[bytes, str, bytes, Receive], Awaitable[bytes]]
 
 BUFFERED_BYTES = 8 * limits.REQUEST_BYTES  # all the bodies that one process holds at a time
 SLOWEST_UPLOAD = 4096  # bytes a second, once the first timeout has passed
+UPLOADS = re.compile(r"POST /(datasets|forms)|PUT /forms/[^/]+")  # which stream to disk
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _JSON = (b"content-type", b"application/json")
 
@@ -120,7 +121,7 @@ class Gateway:
             headers = (_JSON, (b"content-length", b"%d" % len(reply)))
             await exchange.send({"type": "http.response.start", "status": 200, "headers": headers})
             await exchange.send({"type": "http.response.body", "body": reply})
-        elif method == "POST" and path == "/datasets":  # streams to disk
+        elif UPLOADS.fullmatch(f"{method} {path}"):
             if b"content-encoding" in exchange.headers:
                 exchange.decompress(limits.UPLOAD_BYTES)
             await self._app(

@@ -7,12 +7,13 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
+from pydantic import BaseModel
 
-from numerant.answers import Batch, Prediction, Reading, Readings
+from numerant.answers import Batch, PageReading, Prediction, Reading, Readings
 from numerant.settings import Settings
 from numerant_service.http import access
 from numerant_service.http.examples import EXAMPLES
-from numerant_service.http.options import BatchOptions, Options, ReadBatchOptions, ReadOptions
+from numerant_service.http.options import BatchOptions, Options, PageOptions, ReadBatchOptions, ReadOptions
 from numerant_service.http.problems import Problem, problems
 from numerant_service.http.routes.predict import Predictions
 from numerant_service.jobs.job import TrainRequest
@@ -27,7 +28,7 @@ def describe(app: FastAPI, settings: Settings) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     schemas = document["components"]["schemas"]
     schemas |= msgspec.json.schema_components(
-        [Prediction, Batch, Reading, Readings], ref_template=REFERENCE.format("{name}")
+        [Prediction, Batch, Reading, Readings, PageReading], ref_template=REFERENCE.format("{name}")
     )[1]
     for model in (Problem, TrainRequest):
         schema = model.model_json_schema(ref_template=REFERENCE.format("{model}"))
@@ -46,6 +47,7 @@ def describe(app: FastAPI, settings: Settings) -> dict[str, Any]:
         "/predict/batch": _operation(Predictions.many, BatchOptions, Batch, many, batches, _list_of(FILE)),
         "/read": _operation(Predictions.number, ReadOptions, Reading, one, {"image": EXAMPLES["number"]}, FILE),
         "/read/batch": _operation(Predictions.numbers, ReadBatchOptions, Readings, many, numbers, _list_of(FILE)),
+        "/read/page": _operation(Predictions.page, PageOptions, PageReading, {"image": IMAGE}, {}, FILE),
         **document["paths"],
     }
     body = document["paths"]["/train"]["post"]["requestBody"]["content"]["application/json"]
@@ -82,7 +84,7 @@ def _describe_defaults(schema: dict[str, Any]) -> None:
 
 
 def _operation(
-    endpoint: Any, options: type[Options], reply: type, fields: dict[str, Any], examples: dict[str, Any], file: Any
+    endpoint: Any, options: type[BaseModel], reply: type, fields: dict[str, Any], examples: dict[str, Any], file: Any
 ) -> dict[str, Any]:
     summary, _, description = (inspect.getdoc(endpoint) or "").partition("\n\n")
     parameters = [

@@ -46,9 +46,23 @@ class ReadBatchOptions(ReadOptions, BatchOptions):
     pass
 
 
+class PageOptions(BaseModel):
+    model_config = Options.model_config
+
+    form: str | None = Field(default=None, description="The name of a stored form. Without one, tables are read.")
+    model: str | None = Field(default=None, description="By default, the one that reads numbers.")
+    version: str | None = Field(default=None, description="By default, the live one.")
+    threshold: float | None = Field(default=None, ge=0, le=1, description="Replaces the model's own.")
+    pictures: bool = Field(default=False, description="Add a picture to each uncertain cell, and to words.")
+
+    @cached_property
+    def request(self) -> Request:
+        return Request(NumberTask, Query(self.threshold), self.model, self.version)
+
+
 # A body may well hold a field called `date`, say, that is no concern of ours.
 OPTION_NAMES = frozenset(ReadBatchOptions.model_fields) - {"date", "checksum"}
-Chosen = TypeVar("Chosen", bound=Options)
+Chosen = TypeVar("Chosen", bound=BaseModel)
 
 
 def parse(kind: type[Chosen], query: bytes) -> Chosen:
@@ -56,7 +70,7 @@ def parse(kind: type[Chosen], query: bytes) -> Chosen:
 
 
 @lru_cache(maxsize=64)
-def _parse(kind: type[Options], query: bytes) -> Options:
+def _parse(kind: type[BaseModel], query: bytes) -> BaseModel:
     """A client sends the same query again and again."""
     given = parse_qs(query.decode("latin-1"))
     fields: dict[str, Any] = {name: values[-1] for name, values in given.items()}

@@ -26,6 +26,7 @@ class Services:
         self.corrections = CorrectionScores(self.registry, self.datasets)  # only for the `reports` lane
         self.plane = DataPlane(settings, self.registry)
         self.models = self.plane.models
+        self.forms = self.plane.forms
         self.listing = Listing(self.registry)
         self.reports = Lane("reports", 1, capacity=32)
         self.uploads = Lane("uploads", 1, capacity=4)

@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from numerant.answers import PageReading
 from numerant.arrays import Picture
 from numerant.inputs import images
 from numerant.inputs.batches import Item, Loaded
+from numerant.inputs.documents import single_page
+from numerant.pages import FormStore, read_page
 from numerant.registry.model import Model, choose_model
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
@@ -47,6 +50,8 @@ class DataPlane:
         self._images = Lane("images", threads, capacity=256)
         self.photos = Lane("large images", max(1, threads // 2), capacity=64)
         self._batches = Lane("batches", max(1, threads // 2), capacity=64)
+        self._pages = Lane("pages", max(1, threads // 2), capacity=64)
+        self.forms = FormStore(registry.storage)
 
     def model_for(
         self, kind: TaskKind, shape: tuple[int, ...], name: str | None = None, version: str | None = None
@@ -89,9 +94,24 @@ class DataPlane:
             telemetry.answers(model.name, digit, status).inc(count)
         return model, answers
 
+    async def read_page(
+        self, request: Request, unpack: Callable[[], Content], form: str | None, pictures: bool, caller: Caller
+    ) -> PageReading:
+        """One page. It takes as long as hundreds of digits, so pages queue apart."""
+
+        def work() -> PageReading:
+            model = self.model_for(request.kind, (), request.model, request.version)
+            own = None if form is None else self.forms.load(form)
+            reading = read_page(single_page(unpack()), model, own, threshold=request.query.threshold, pictures=pictures)
+            for status, count in Counter(cell.status for cell in reading.cells().values()).items():
+                telemetry.answers(model.name, None, status).inc(count)
+            return reading
+
+        return await self._pages.run_for(caller, work)
+
     def close(self) -> None:
         self.models.stop()
-        for lane in (self._images, self.photos, self._batches):
+        for lane in (self._images, self.photos, self._batches, self._pages):
             lane.close()
 
     async def _decode_if_small(self, file: bytes, kind: TaskKind) -> Loaded | None:

@@ -1,4 +1,4 @@
-"""/predict, /read and their batches. The gateway calls these, and `openapi` describes them."""
+"""/predict, /read, their batches and /read/page. The gateway calls these, and `openapi` describes them."""
 
 from typing import Any
 
@@ -7,7 +7,15 @@ from starlette.types import Receive
 
 from numerant.errors import InvalidInput
 from numerant_service.http.gateway import Endpoint
-from numerant_service.http.options import OPTION_NAMES, BatchOptions, Options, ReadBatchOptions, ReadOptions, parse
+from numerant_service.http.options import (
+    OPTION_NAMES,
+    BatchOptions,
+    Options,
+    PageOptions,
+    ReadBatchOptions,
+    ReadOptions,
+    parse,
+)
 from numerant_service.http.transport import bodies
 from numerant_service.serving.data_plane import Content, DataPlane
 from numerant_service.serving.lanes import Caller
@@ -23,6 +31,7 @@ class Predictions:
             "/predict/batch": self.many,
             "/read": self.number,
             "/read/batch": self.numbers,
+            "/read/page": self.page,
         }
 
     async def one(self, body: bytes, content_type: str, query: bytes, receive: Receive) -> bytes:
@@ -62,6 +71,22 @@ class Predictions:
         """
         return await self._batch(parse(ReadBatchOptions, query), body, content_type, Caller(receive))
 
+    async def page(self, body: bytes, content_type: str, query: bytes, receive: Receive) -> bytes:
+        """Read a page.
+
+        Send a scan, a photo or a PDF of one page, as to /read. With `form`, the reply has that form's `fields`, or
+        the status `unmatched` if the page is another. Without, it has every ruled table. Nothing is stored.
+        """
+        options = parse(PageOptions, query)
+
+        def unpack() -> Content:
+            content, fields = bodies.single(body, content_type)
+            _refuse_options_among(fields, frozenset(PageOptions.model_fields))
+            return content
+
+        caller = Caller(receive)
+        return encode(await self._plane.read_page(options.request, unpack, options.form, options.pictures, caller))
+
     async def _batch(self, options: BatchOptions, body: bytes, content_type: str, caller: Caller) -> bytes:
         request = options.request
 
@@ -80,7 +105,7 @@ def _content(body: bytes, content_type: str) -> Content:
     return content
 
 
-def _refuse_options_among(fields: dict[str, Any]) -> None:
+def _refuse_options_among(fields: dict[str, Any], names: frozenset[str] = OPTION_NAMES) -> None:
     """Quietly ignoring one would answer another question than the one that was asked."""
-    if misplaced := OPTION_NAMES.intersection(fields):
+    if misplaced := names.intersection(fields):
         raise InvalidInput(f"{min(misplaced)!r} belongs in the query string, not in the body.")

@@ -1,0 +1,1 @@
+"""Forms: defining one, finding it on a page, and reading its fields."""

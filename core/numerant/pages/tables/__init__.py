@@ -1,0 +1,1 @@
+"""Ruled tables, found and read with no set-up."""

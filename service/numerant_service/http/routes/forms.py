@@ -1,0 +1,144 @@
+"""Forms: where a sheet's fields are, and what they may hold."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import FormData, UploadFile
+
+from numerant import limits
+from numerant.errors import InvalidInput, NotFound, TooLarge, Unavailable
+from numerant.inputs.documents import Documents, loadable
+from numerant.inputs.images import encode_png
+from numerant.pages import Definition, Form, FormInfo, make_form
+from numerant.pages.forms.definition import DEFINITION_BYTES
+from numerant.registry.storage import checked_name
+from numerant.tasks import NumberTask
+from numerant_service.http.problems import problems
+from numerant_service.http.services import Services, Svc
+
+router = APIRouter(tags=["forms"], responses=problems(400, 404, 409, 413, 422, 503))
+
+_EXAMPLE = '{"fields": [{"name": "total", "box": [600, 40, 790, 100], "min": 0, "max": 999}], "checks": []}'
+_SHEETS = {
+    "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
+    "definition": {"type": "string", "description": "JSON. Without it, the fields are proposed.", "example": _EXAMPLE},
+}
+_FIELDS = {"type": "array", "items": {"$ref": "#/components/schemas/FormField"}}
+_DEFINITION = {"fields": _FIELDS, "checks": {"type": "array", "items": {"type": "string"}}}
+
+
+def _body(**kinds: tuple[dict[str, Any], list[str]]) -> dict[str, Any]:
+    types = {"multipart": "multipart/form-data", "json": "application/json"}
+    content = {
+        types[kind]: {"schema": {"type": "object", "properties": properties, "required": required}}
+        for kind, (properties, required) in kinds.items()
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+_NEW = _body(multipart=({"name": {"type": "string", "example": "tally"}, **_SHEETS}, ["name", "file"]))
+_CHANGED = _body(json=(_DEFINITION, ["fields"]), multipart=(_SHEETS, []))
+
+
+@router.post("/forms", status_code=201, response_model_exclude_defaults=True, openapi_extra=_NEW)
+async def create_form(request: Request, response: Response, services: Svc) -> FormInfo:
+    """Define a form from a blank sheet or from filled ones.
+
+    The first `file` is the reference, in whose pixels the boxes are given. A field takes the rules of /read. With
+    no `definition`, the fields are proposed: look at them in /forms/{name}/pages/1.png, and PUT what you keep.
+    """
+    async with _multipart(request) as parts:
+        name, files = parts.get("name"), _files(parts)
+        if not (isinstance(name, str) and files):
+            raise InvalidInput("Send a multipart form with a 'name' and a 'file'.")
+        await run_in_threadpool(services.forms.check_free, name)
+        given = await _definition(parts)
+        info = await services.uploads.run(lambda: services.forms.save(name, _made(files, given, services)))
+    response.headers["Location"] = f"/forms/{name}"
+    return info
+
+
+@router.get("/forms", response_model_exclude_defaults=True)
+def list_forms(services: Svc) -> list[FormInfo]:
+    return services.forms.infos()
+
+
+@router.get("/forms/{name}", response_model_exclude_defaults=True)
+def get_form(name: str, services: Svc) -> FormInfo:
+    return services.forms.info(name)
+
+
+@router.get("/forms/{name}/pages/{page}.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
+async def draw_form(name: str, page: int, services: Svc) -> Response:
+    """A page of the reference, from 1, with its fields outlined and named."""
+
+    def draw() -> bytes:
+        form = services.forms.load(name)
+        if not 1 <= page <= len(form.pages):
+            raise NotFound(f"The form {name!r} has no page {page}.")
+        return encode_png(form.drawn(page))
+
+    return Response(await services.reports.run(draw), media_type="image/png")
+
+
+@router.put("/forms/{name}", response_model_exclude_defaults=True, openapi_extra=_CHANGED)
+async def replace_form(name: str, request: Request, services: Svc) -> FormInfo:
+    """Replace a form's definition and keep its sheets: send JSON, such as what GET gave.
+
+    To replace its sheets too, send a multipart form, as to POST /forms.
+    """
+    checked_name(name, "form")
+
+    def replace(files: list[UploadFile], given: bytes | None) -> FormInfo:
+        if files:
+            return services.forms.save(name, _made(files, given, services), replace=True)
+        pages, definition = services.forms.load(name).pages, Definition.parse(given or b"{}")
+        if not definition.fields:
+            raise InvalidInput("Send a definition with 'fields', or a 'file' to propose them from.")
+        return services.forms.save(name, Form(definition, pages), replace=True)
+
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        async with _multipart(request) as parts:
+            given = await _definition(parts)
+            return await services.uploads.run(lambda: replace(_files(parts), given))
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > DEFINITION_BYTES:
+            raise TooLarge(f"The definition is over {DEFINITION_BYTES:,} bytes, the limit.")
+    return await services.uploads.run(lambda: replace([], bytes(body)))
+
+
+@router.delete("/forms/{name}", status_code=204)
+def delete_form(name: str, services: Svc) -> Response:
+    """Delete a form, and the pictures of its sheets."""
+    services.forms.delete(name)
+    return Response(status_code=204)
+
+
+@asynccontextmanager
+async def _multipart(request: Request) -> AsyncIterator[FormData]:
+    try:
+        async with request.form(max_files=limits.PAGES // 10, max_fields=10) as parts:
+            yield parts
+    except OSError as error:
+        raise Unavailable(f"The upload could not be held on disk: {error.strerror}.") from error
+
+
+def _files(parts: FormData) -> list[UploadFile]:
+    return [part for part in parts.getlist("file") if isinstance(part, UploadFile)]
+
+
+async def _definition(parts: FormData) -> bytes | None:
+    """As text, or as a file."""
+    part = parts.get("definition")
+    return await part.read(DEFINITION_BYTES + 1) if isinstance(part, UploadFile) else (part or "").encode()
+
+
+def _made(files: list[UploadFile], given: bytes | None, services: Services) -> Form:
+    definition = Definition.parse(given or b"{}")
+    with Documents((f"{at}. {each.filename}", each.file) for at, each in enumerate(files, 1)) as entries:
+        return make_form(loadable(entries), definition, services.plane.model_for(NumberTask, ()))

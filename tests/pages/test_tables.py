@@ -1,0 +1,121 @@
+import cv2
+import numpy as np
+import pytest
+
+import paper
+from helpers import data_file
+from numerant.inputs.documents import load_page
+from numerant.pages import read_page
+from numerant.pages.tables.grids import find_ruling
+
+MARKS = [
+    ["Name", "Test", "Exam", "Total"],
+    ["Martha", "37", "42", "79"],
+    ["Frank", "24", "", "24"],
+    ["Wendy", "45", "32", "77"],
+    ["Kurt", "", "53", "53"],
+]
+
+
+def only_grid(picture):
+    (grid,) = find_ruling(picture).grids
+    return grid
+
+
+@pytest.mark.parametrize("view", [{}, {"degrees": 24, "lean": 0.25}, {"degrees": -7, "lean": 0.1, "curl": 18}])
+def test_every_crossing_is_found_in_a_tilted_shadowed_or_curled_photo(view):
+    page, xs, ys = paper.table([["12", "345", "", "6", "78"]] * 20)
+    photo, where = paper.photograph(page, **view)
+
+    grid = only_grid(photo)
+
+    assert grid.shape == (20, 5)
+    true = where(np.stack(np.meshgrid(xs, ys), axis=-1) + 0.5)
+    assert np.abs(grid.crossings.reshape(-1, 2) - true).max() < 6
+    assert {(cell.column, cell.writing.bare) for cell in grid.cells} == {(at, at == 2) for at in range(5)}
+
+
+@pytest.mark.parametrize("shade", [40, 215], ids=["black rules", "faint rules"])
+def test_tall_writing_in_a_dense_table_makes_no_rules_and_hides_none(mnist, shade):
+    page, xs, ys = paper.table([[""] * 14] * 44, left=60, top=150, cell=(80, 32), shade=shade)
+    random = np.random.default_rng(0)
+    ones = mnist.images[mnist.labels == "1"]
+    for y in ys[:-1]:
+        for x in xs[:-1]:
+            for at, digits in enumerate((ones, mnist.images, mnist.images)):
+                ink = cv2.resize(digits[random.integers(len(digits))], (30, 40))
+                place = page[y - 3 : y + 37, x + 6 + 20 * at : x + 36 + 20 * at]
+                place[:] = np.minimum(place, 255 - 0.8 * ink)
+
+    assert only_grid(paper.photograph(page, degrees=5, lean=0.1, curl=6)[0]).shape == (44, 14)
+
+
+def test_a_table_needs_no_outer_rule():
+    page, xs, ys = paper.table(MARKS)
+    page[:, : xs[0] + 2] = page[:, xs[-1] :] = page[ys[-1] :] = 250
+
+    assert only_grid(page).shape == (5, 4)
+
+
+def test_a_merged_cell_is_read_once_and_keeps_the_others_in_their_columns(model):
+    page, xs, ys = paper.table([MARKS[0], ["Martha", "", "", "79"], *MARKS[2:]])
+    page[ys[1] + 2 : ys[2], xs[2] : xs[2] + 2] = 250
+    paper.printed(page, "4732", xs[2] - 35, ys[2] - 15, 1.1)
+
+    row = read_page(paper.as_page(page), model).tables[0].rows[1]
+
+    assert [(cell.value, cell.span) for cell in row[1:]] == [(4732, [1, 2]), (None, [0, 0]), (79, None)]
+
+
+def test_numbers_on_both_sides_of_a_worn_rule_stay_apart():
+    page, xs, ys = paper.table(MARKS)
+    page[ys[1] + 2 : ys[2], xs[2] : xs[2] + 2] = 250
+
+    assert len(only_grid(page).cells) == 20
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_rows_and_columns_are_as_on_the_paper_whichever_way_up_it_is(model, quarters):
+    page, xs, ys = paper.table(MARKS)
+    spot = np.zeros_like(page)
+    spot[ys[1] : ys[2], xs[1] : xs[2]] = 1
+    left, top, width, height = cv2.boundingRect(np.rot90(spot, quarters).copy())
+
+    (table,) = read_page(paper.as_page(np.rot90(page, quarters)), model, pictures=True).tables
+
+    assert [[cell.text for cell in row[1:]] for row in table.rows[1:]] == [row[1:] for row in MARKS[1:]]
+    words = [*table.rows[0], *(row[0] for row in table.rows)]
+    assert {(cell.status, cell.value, bool(cell.picture)) for cell in words} == {("words", None, True)}
+    np.testing.assert_allclose(table.rows[1][1].box, [left, top, left + width, top + height], atol=4)
+
+
+def test_two_tables_come_in_reading_order(model):
+    page = np.minimum(paper.table([["1"] * 2] * 3, top=200)[0], paper.table([["1"] * 4] * 6, top=800)[0])
+
+    tables = read_page(paper.as_page(page), model).tables
+
+    assert [(len(table.rows), len(table.rows[0])) for table in tables] == [(3, 2), (6, 4)]
+
+
+def test_a_faint_mark_is_not_blank(model):
+    page, xs, ys = paper.table(MARKS)
+    cv2.putText(page, "7", (xs[2] + 60, ys[3] - 15), cv2.FONT_HERSHEY_SIMPLEX, 1.1, 228, 2)
+
+    assert read_page(paper.as_page(page), model).tables[0].rows[2][2].status != "blank"
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (8, 8), (3, 4000), (4000, 3), (900, 700)])
+@pytest.mark.parametrize("noise", [0, 255])
+def test_a_page_with_no_table_is_unmatched(model, shape, noise):
+    picture = 255 - np.random.default_rng(0).integers(noise + 1, size=shape, dtype=np.uint8)
+
+    reading = read_page(paper.as_page(picture), model)
+
+    assert (reading.status, reading.tables) == ("unmatched", [])
+
+
+@pytest.mark.parametrize("file", ["1.jpg", "10.jpg"])
+def test_a_real_photo_has_its_one_table_and_none_in_the_cloth(file):
+    grids = find_ruling(load_page(data_file("judge/pages/grade-tables") / file).picture).grids
+
+    assert [grid.shape for grid in grids if min(grid.shape) > 1] == [(40, 8)]
