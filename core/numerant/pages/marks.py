@@ -37,7 +37,7 @@ def writing_mask(ink: Ink) -> Array:
 def measure(marks: Array) -> Writing:
     """`marks` is a `writing_mask` of one cell, without its rules."""
     height, width = marks.shape
-    rim = round(0.14 * min(height, width))
+    rim = min(round(0.14 * min(height, width)), 7)  # where neighbours and the edges of rules reach
     inner = marks[rim : height - rim, rim : width - rim]
     if np.count_nonzero(inner) < 5:
         return BARE

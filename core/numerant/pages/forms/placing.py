@@ -11,6 +11,7 @@ from numerant.pages.forms.folds import Overlay, overlay
 from numerant.pages.geometry import Corners, bounds, corners_of, kernel, moved
 
 SURROUNDINGS = 22  # pixels of a sketch, on each side of a field
+SMALLEST = 32
 LEAST_LIKENESS = 0.3
 CONVINCING = 0.6  # a likeness that ends the search
 LEAST_AGREEMENT = 0.45
@@ -85,11 +86,13 @@ class Placement:
         nearness = 1 - 0.12 * (steps**2 + steps[:, None] ** 2) / reach**2
         dx, dy = cv2.minMaxLoc(scores * nearness)[3]
         there = seen[dy : dy + height, dx : dx + width][outside].astype(np.float32)
-        return np.array([dx, dy]) - reach, correlation(wanted[outside], there - there.mean()) >= 0.35
+        return np.array([dx, dy]) - reach, correlation(wanted[outside], there - there.mean()) >= 0.28
 
 
 def place(reference: Sketch, page: Sketch) -> Placement | None:
     """None if the page is not this sheet."""
+    if min(page.size) < SMALLEST:
+        return None
     best = None
     for matrix, likeness in fits(reference, page):
         if likeness < 0.15:
@@ -129,10 +132,8 @@ def _ahead_of_rivals(reference: Sketch, page: Sketch, matrix: Array) -> Placemen
         rivals = []
         for move, resemblance, _ in reference.rivals[:4]:
             start = refined(reference, page, best.laid.matrix @ np.diag([2, 2, 1]) @ move @ np.diag([0.5, 0.5, 1]))
-            centre = np.array(reference.size) / 2
-            apart = np.linalg.norm(moved(centre / 2, start.matrix) - moved(centre / 2, best.laid.matrix))
-            if start.correlation > 0 and apart > 8:
-                rivals.append((_judged(reference, page, overlay(reference, page, start.matrix)), resemblance))
+            if start.correlation > 0 and _lies_elsewhere(laid := overlay(reference, page, start.matrix), best.laid):
+                rivals.append((_judged(reference, page, laid), resemblance))
         ahead = max((rival for rival, _ in rivals), key=lambda rival: rival.likeness, default=best)
         if ahead.likeness <= best.likeness:
             leads = (_lead(best.likeness, rival.likeness, max(resemblance, 0.6)) for rival, resemblance in rivals)
@@ -143,6 +144,12 @@ def _ahead_of_rivals(reference: Sketch, page: Sketch, matrix: Array) -> Placemen
         again = _judged(reference, page, overlay(reference, page, best.laid.matrix, outwards=True))
         return again if again.likeness > best.likeness else best
     return best
+
+
+def _lies_elsewhere(one: Overlay, other: Overlay) -> bool:
+    """Refining may have brought most of a rival back to where the other is."""
+    points = np.stack(np.meshgrid(*(np.linspace(0.2, 0.8, 5) * side for side in one.ink.shape[::-1])), axis=-1)
+    return bool(np.quantile(np.linalg.norm(one.to_page(points) - other.to_page(points), axis=-1), 0.3) > 6)
 
 
 def _lead(own: float, rival: float, resemblance: float) -> float:

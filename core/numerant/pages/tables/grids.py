@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -12,11 +13,12 @@ from numerant.pages.geometry import Corners, corners_of
 from numerant.pages.marks import Writing, measure, writing_mask
 from numerant.pages.tables import ruling
 from numerant.pages.tables.flattening import PIXELS, FlatPage, flatten
-from numerant.pages.tables.ruling import Segments
+from numerant.pages.tables.merging import DRAWN, spans_of
+from numerant.pages.tables.segments import SHORTEST, Segments, find_segments
 
 MOST_GRIDS = 400
+FAINT_RULE = 28  # of 255
 CRAMPED = 17  # pixels between rules, below which a page is searched again at a larger size
-DRAWN = 0.3  # the share of an edge that must show, for it to part two cells
 
 
 class GridCell(NamedTuple):
@@ -65,27 +67,28 @@ def find_ruling(page: Picture) -> Ruling:
 def _ruling_of(flat: FlatPage) -> Ruling:
     ink = flat.ink
     sideways = cv2.transpose(ink)
-    (across, across_mask), (down, down_mask) = ruling.find_segments(ink), ruling.find_segments(sideways)
+    (across, across_mask), (down, down_mask) = find_segments(ink), find_segments(sideways)
     meets = ruling.reaches(across, down) & ruling.reaches(down, across).T
     grids = []
     for rows, columns in _lattices(ink, across, down, meets):
         ys, xs = ruling.with_open_ends(rows.at, columns), ruling.with_open_ends(columns.at, rows)
         if min(len(xs), len(ys)) < 2:
             continue
-        ys, level = _edges(ink, across_mask, rows.at, ys, xs)
-        xs, upright = _edges(sideways, down_mask, columns.at, xs, ys)
-        level = _edges_between(across_mask, rows.at, ys, xs) if level.shape[1] != len(xs) - 1 else level
+        ys = np.sort([*ys, *ruling.worn_rules(ink[:, int(xs[0]) : int(xs[-1])], ys)])
+        xs = np.sort([*xs, *ruling.worn_rules(sideways[:, int(ys[0]) : int(ys[-1])], xs)])
+        level, upright = _edges(ink, across_mask, rows.at, ys, xs), _edges(sideways, down_mask, columns.at, xs, ys)
         if _is_sound(flat, xs, ys, level, upright):
             grids.append(_grid(flat, xs, ys, level, upright.T, rows, columns))
         if len(grids) == MOST_GRIDS:
             break
-    lone = across.only(meets[:, down.end - down.start > 2 * ruling.SHORTEST].sum(axis=1) == 0)
+    lone = across.only(meets[:, down.end - down.start > 2 * SHORTEST].sum(axis=1) == 0)
     ends = np.stack([np.column_stack([x, lone.at]) for x in (lone.start, lone.end)], axis=1)
     return Ruling(grids, flat.to_page(ends))
 
 
 def _lattices(ink: Ink, across: Segments, down: Segments, meets: Array) -> Iterator[tuple[Segments, Segments]]:
     """The rules of each set of segments that meet one another, the longest first."""
+    tests = [cache(partial(ruling.is_unbroken, each)) for each in (ink, ink.T)]
     left = np.asarray(meets.any(axis=1))
     while left.any():
         rows = np.arange(len(left)) == left.argmax()
@@ -97,8 +100,8 @@ def _lattices(ink: Ink, across: Segments, down: Segments, meets: Array) -> Itera
             continue
         level, upright, crossed = across.only(rows), down.only(columns), meets[rows][:, columns]
         for _ in range(3):  # a stroke may have owed its place to another stroke
-            level_rules, rows = ruling.rules_among(ink, level, upright, crossed)
-            upright_rules, columns = ruling.rules_among(ink.T, upright, level, crossed.T)
+            level_rules, rows = ruling.rules_among(level, upright, crossed, tests[0])
+            upright_rules, columns = ruling.rules_among(upright, level, crossed.T, tests[1])
             if not (rows.any() and columns.any()) or (rows.all() and columns.all()):
                 break
             level, upright, crossed = level.only(rows), upright.only(columns), crossed[rows][:, columns]
@@ -106,16 +109,15 @@ def _lattices(ink: Ink, across: Segments, down: Segments, meets: Array) -> Itera
             yield level_rules, upright_rules
 
 
-def _edges(ink: Ink, mask: Array, seen: Array, at: Array, stops: Array) -> tuple[Array, Array]:
-    at = np.sort([*at, *ruling.worn_rules(ink[:, int(stops[0]) : int(stops[-1])], at)])
-    return at, _edges_between(mask, seen, at, stops)
-
-
-def _edges_between(mask: Array, seen: Array, at: Array, stops: Array) -> Array:
-    """How much of each edge is drawn. A rule that was inferred counts as whole, and a patchy one has no true gaps."""
+def _edges(ink: Ink, mask: Array, seen: Array, at: Array, stops: Array) -> Array:
+    """How much of each edge is drawn. An inferred rule counts as whole, and a faint or patchy one has no true gaps."""
     drawn = np.where(np.isin(at, seen)[:, None], ruling.coverage(mask, at, stops), 1.0)
-    patchy = ((drawn > 0.2) & (drawn < 0.8)).sum(axis=1) > np.maximum(2, 0.25 * (drawn > 0.2).sum(axis=1))
-    return np.asarray(np.maximum(drawn, DRAWN * patchy[:, None]))
+    unsure = ((drawn > 0.2) & (drawn < 0.8)).sum(axis=1) > np.maximum(2, 0.25 * (drawn > 0.2).sum(axis=1))
+    for row in np.flatnonzero((drawn < DRAWN).any(axis=1)):
+        band = np.s_[max(0, round(at[row]) - 3) : round(at[row]) + 4, int(stops[0]) : int(stops[-1])]
+        darkness = (ink[band] * mask[band]).max(axis=0)
+        unsure[row] |= not darkness.any() or np.median(darkness[darkness > 0]) < FAINT_RULE
+    return np.asarray(np.maximum(drawn, DRAWN * unsure[:, None]))
 
 
 def _is_sound(flat: FlatPage, xs: Array, ys: Array, level: Array, upright: Array) -> bool:
@@ -132,7 +134,7 @@ def _is_sound(flat: FlatPage, xs: Array, ys: Array, level: Array, upright: Array
         return False
     if min(level.shape[1], upright.shape[1]) >= 3:
         return bool(whole > max(0.25, float(ragged)))
-    return bool(grain <= 8 and whole > 0.6 and max(np.ptp(xs), np.ptp(ys)) >= 2.5 * ruling.SHORTEST)
+    return bool(grain <= 8 and whole > 0.6 and max(np.ptp(xs), np.ptp(ys)) >= 2.5 * SHORTEST)
 
 
 def _grid(
@@ -144,7 +146,7 @@ def _grid(
     _erase(ink, y, x, level, np.interp(ys, rows.at, rows.width))
     _erase(ink.T, x, y, upright.T, np.interp(xs, columns.at, columns.width))
     marks = writing_mask(ink)
-    spans = np.array(_spans(marks, x, y, level, upright))
+    spans = np.array(spans_of(marks, x, y, level, upright))
     first_row, first_column, last_row, last_column = spans.T
     corners = flat.to_page(
         corners_of(np.column_stack([xs[first_column], ys[first_row], xs[last_column], ys[last_row]]))
@@ -161,44 +163,3 @@ def _erase(ink: Ink, at: Array, stops: Array, drawn: Array, widths: Array) -> No
     for y, edges, width in zip(at, drawn, widths, strict=True):
         reach = int(min(width, 10) / 2 + 2.5)
         ink[max(0, y - reach) : y + reach + 1, : stops[-1]] *= np.repeat(edges < DRAWN, np.diff(stops))
-
-
-def _spans(marks: Array, xs: Array, ys: Array, level: Array, upright: Array) -> list[tuple[int, int, int, int]]:
-    """Each cell's first row and column, and the row and column after its last.
-
-    A rule may be missing because it has worn away. So the parts of an open area stay cells of their own, unless
-    it holds one piece of writing at most.
-    """
-    open_below, open_right = level[1:-1] < DRAWN, upright[:, 1:-1] < DRAWN
-    areas = _joined(open_below, open_right)
-    strong = (marks > 1).view(np.uint8)
-    near = max(2, int(0.3 * min(np.median(np.diff(xs)), np.median(np.diff(ys)))))
-    for row, column in np.argwhere(open_below):
-        open_below[row, column] = _straddles(strong[:, xs[column] : xs[column + 1]], ys[row + 1], 2)
-    for row, column in np.argwhere(open_right):
-        open_right[row, column] = _straddles(strong[ys[row] : ys[row + 1]].T, xs[column + 1], 2 * near)
-    pieces = _joined(open_below, open_right)
-    inked = np.add.reduceat(np.add.reduceat(strong, ys[:-1], dtype=np.int32), xs[:-1], axis=1) > 12
-    spans, taken = [], np.zeros(areas.shape, bool)
-    for labels in (areas, pieces):
-        for label in np.flatnonzero(np.bincount(labels.ravel()) > 1):
-            left, top, wide, tall = cv2.boundingRect((labels == label).view(np.uint8))
-            part = np.s_[top : top + tall, left : left + wide]
-            whole = labels is pieces or (labels[part] == label).all()
-            if whole and not taken[part].any() and len(np.unique(pieces[part][inked[part]])) <= 1:
-                taken[part] = True
-                spans.append((top, left, top + tall, left + wide))
-    return sorted(spans + [(row, column, row + 1, column + 1) for row, column in np.argwhere(~taken).tolist()])
-
-
-def _straddles(marks: Array, at: int, gap: int) -> bool:
-    """Whether writing lies on both sides of a row of pixels, with at most `gap` between."""
-    above, below = marks[max(0, at - gap) : at][::-1].any(axis=1), marks[at : at + gap].any(axis=1)
-    return bool(above.any() and below.any() and above.argmax() + below.argmax() <= gap)
-
-
-def _joined(below: Array, right: Array) -> Array:
-    """A label for each cell, shared with those that it is joined to."""
-    maze = np.zeros((2 * len(right) - 1, 2 * below.shape[1] - 1), np.uint8)
-    maze[::2, ::2], maze[1::2, ::2], maze[::2, 1::2] = 1, below, right
-    return np.asarray(cv2.connectedComponents(maze, connectivity=4)[1][::2, ::2])
