@@ -1,5 +1,6 @@
 import csv
 
+import cv2
 import numpy as np
 import pytest
 
@@ -62,6 +63,17 @@ def test_another_page_is_unmatched(model, tally, other):
     reading = read(model, tally, other)
 
     assert (reading.status, reading.fields) == ("unmatched", {})
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "shade"), [("7", (950, 340), 225), ("1", (830, 300), 20), ("-", (950, 330), 20)]
+)
+def test_a_faint_or_small_mark_in_a_field_is_not_taken_for_print(model, text, place, shade):
+    page, fields = paper.tally()
+    form = form_of(model, page.copy(), fields=fields)
+    cv2.putText(page, text, place, cv2.FONT_HERSHEY_SIMPLEX, 1.2, shade, 2)
+
+    assert [cell.status == "blank" for cell in read(model, form, page).fields.values()] == [False, True, True]
 
 
 def test_a_filled_reference_is_not_taken_for_the_blank(model):
@@ -178,6 +190,14 @@ def test_boxes_rows_of_boxes_cells_and_lines_are_proposed_but_not_headings(model
         *[("r2c1", None), ("r2c2", None)],
     ]
     np.testing.assert_allclose(fields[-1].box, [xs[1], ys[1], xs[2], ys[2]], atol=3)
+
+
+def test_boxes_that_stand_apart_in_a_row_are_proposed_as_one_field(model):
+    page = paper.tally()[0]
+    for left in (820, 900, 980):
+        paper.rule(page, [left, left + 66], [420, 490])
+
+    assert [field.cells for field in form_of(model, page).definition.fields if field.cells] == [3]
 
 
 def test_a_place_where_sheets_differ_is_proposed(model):

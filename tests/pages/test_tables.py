@@ -74,6 +74,13 @@ def test_numbers_on_both_sides_of_a_worn_rule_stay_apart():
     assert len(only_grid(page).cells) == 20
 
 
+def test_a_small_mark_in_the_corner_of_a_large_cell_is_seen():
+    page, xs, ys = paper.table([[""] * 3] * 3, cell=(320, 320))
+    paper.printed(page, "4", xs[1] + 14, ys[1] + 34)
+
+    assert [(cell.row, cell.column) for cell in only_grid(page).cells if not cell.writing.bare] == [(1, 1)]
+
+
 @pytest.mark.parametrize("quarters", range(4))
 def test_rows_and_columns_are_as_on_the_paper_whichever_way_up_it_is(model, quarters):
     page, xs, ys = paper.table(MARKS)

@@ -32,7 +32,9 @@ def without_print(field: Cut, blank: Picture, rub_out: bool) -> tuple[Cut, Writi
     slack = max(2, round(0.05 * min(ink.shape)))
     marks, printed = writing_mask(ink), _laid_on(ink, printed, slack)
     is_print = cv2.dilate(writing_mask(printed), kernel(2 * slack + 1, 2 * slack + 1)) > 0
-    written = marks * ~is_print
+    # Blur and shadow spread a little further than the print itself, but only faintly.
+    beside = cv2.dilate(is_print.view(np.uint8), kernel(2 * slack + 1, 2 * slack + 1)) > 0
+    written = marks * ~(is_print | (beside & (marks == 1)))
     writing = measure(_inside(written, field))
     if writing.bare or not rub_out:
         return field, writing
