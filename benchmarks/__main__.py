@@ -3,8 +3,8 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SPEED = ["serving", "images", "footprint", "training", "breadth"]
-OTHERS = ["accuracy", "pages", "fine_tuning", "soak", "questions", "history"]
+SPEED = ["serving", "images", "reading", "footprint", "training", "breadth"]
+OTHERS = ["accuracy", "pages", "fine_tuning", "learning", "soak", "questions", "history"]
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Run it on an otherwise idle machine.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {SPEED + OTHERS}; by default {SPEED}")

@@ -2,13 +2,13 @@
 
 import csv
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks import rig
+from benchmarks.reading import key_for
 from numerant import Client
 
 TAUGHT_SETS = ("clinic-cells", "weather-cells")
@@ -26,21 +26,6 @@ class Tally(NamedTuple):
     errors: int
     sure: int
     sure_errors: int
-
-
-def value(text: str) -> float | str:
-    """What a reading is compared by: "028,0", "28." and "X28" are all 28."""
-    text = text.replace(",", ".").replace(" ", "").lstrip("Xx").rstrip(".-")
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-COMPARED_BY: dict[str, Callable[[str], object]] = {
-    "cheque-amounts": lambda text: "".join(filter(str.isdigit, text)),
-    "marks": str,
-}
 
 
 def split(name: str) -> tuple[Cells, Cells]:
@@ -64,7 +49,7 @@ def split(name: str) -> tuple[Cells, Cells]:
 
 
 def tally(client: Client, cells: Cells) -> Tally:
-    key, readings = COMPARED_BY.get(cells.name, value), client.read_batch(cells.files).readings
+    key, readings = key_for(cells.name), client.read_batch(cells.files).readings
     wrong = np.array([key(each.text) != key(label) for each, label in zip(readings, cells.labels, strict=True)])
     sure = np.array([each.status == "ok" for each in readings])
     return Tally(int(wrong.sum()), int(sure.sum()), int((wrong & sure).sum()))

@@ -4,10 +4,9 @@ A lattice is (columns, symbols + 1). Its last class is the blank, which means "n
 """
 
 from collections import defaultdict
-from heapq import nlargest
+from math import prod
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from numerant.arrays import Array
 
@@ -17,17 +16,21 @@ SYMBOL_COLUMNS = 6  # about as wide as a digit is tall
 def beam_search(lattice: Array, alphabet: str, beam: int, floor: float) -> dict[str, float]:
     """The likeliest texts, each with its probability summed over all the ways to lay it along the columns.
 
-    Texts and steps under `floor` are dropped, so that a clear column costs one multiplication for each text.
+    Texts and steps under `floor` are dropped, so that a run of bare columns costs one multiplication for each text.
     """
-    steps: list[list[tuple[str, float]]] = [[] for _ in lattice]
+    steps: dict[int, list[tuple[str, float]]] = defaultdict(list)
     places, symbols = np.nonzero(lattice[:, :-1] > floor)
     for place, index, odds in zip(places.tolist(), symbols.tolist(), lattice[places, symbols].tolist(), strict=True):
         steps[place].append((alphabet[index], odds))
 
+    blanks, done = lattice[:, -1].tolist(), 0
     texts = {"": [1.0, 0.0]}  # the probability of ending in a blank, and of ending in the text's last symbol
-    for blank, step in zip(lattice[:, -1].tolist(), steps, strict=True):
-        grown: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for place, step in steps.items():
+        passed, blank = prod(blanks[done:place]), blanks[place]
+        grown: dict[str, list[float]] = defaultdict(_no_odds)
         for text, (closed, open_) in texts.items():
+            if place > done:
+                closed, open_ = (closed + open_) * passed, 0.0
             either = closed + open_
             if either * blank > floor:
                 grown[text][0] += either * blank
@@ -40,8 +43,18 @@ def beam_search(lattice: Array, alphabet: str, beam: int, floor: float) -> dict[
                         grown[text + symbol][1] += closed * odds
                 else:
                     grown[text + symbol][1] += either * odds
-        texts = grown if len(grown) <= beam else dict(nlargest(beam, grown.items(), key=lambda item: sum(item[1])))
-    return {text: closed + open_ for text, (closed, open_) in texts.items()}
+        texts = grown if len(grown) <= beam else dict(sorted(grown.items(), key=_less_likely)[:beam])
+        done = place + 1
+    passed = prod(blanks[done:])
+    return {text: (closed + open_) * passed for text, (closed, open_) in texts.items() if closed or open_}
+
+
+def _no_odds() -> list[float]:
+    return [0.0, 0.0]
+
+
+def _less_likely(item: tuple[str, list[float]]) -> float:
+    return -item[1][0] - item[1][1]
 
 
 def best_path(lattice: Array, alphabet: str) -> str:
@@ -86,5 +99,5 @@ def peaks(lattice: Array, text: str, alphabet: str) -> list[int]:
 
 def bareness(lattice: Array) -> float:
     """The chance that the most doubtful place is bare. Over a whole row of boxes, small doubts would add up."""
-    places = sliding_window_view(lattice[:, -1], min(SYMBOL_COLUMNS, len(lattice)))
-    return float(places.prod(axis=1).min())
+    logs = np.log(lattice[:, -1] + 1e-30)
+    return float(np.exp(np.convolve(logs, np.ones(SYMBOL_COLUMNS), "valid").min()))

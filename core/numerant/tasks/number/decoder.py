@@ -20,7 +20,7 @@ SURE = 0.97  # a strip that is less sure than this is read in the other poses to
 POSES = ((0.8, 0.2), (1.25, -0.2))  # stretch and shear; a misreading seldom survives both
 BARE = 0.5
 WIDE_GAP = 18  # columns
-OPEN_SEARCH = (8, 1e-4)  # the beam's width, and its floor
+OPEN_SEARCH = (8, 3e-4)  # the beam's width, and its floor
 RULED_SEARCH = (32, 0.02 / MOST_TRUST)
 _REPEATS = re.compile(r"([ ?])\1+")  # which say no more than one does
 
