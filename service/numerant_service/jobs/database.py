@@ -14,6 +14,7 @@ from numerant.errors import Unavailable
 from numerant.registry.home import private_entry
 from numerant.registry.outages import log_cause, storage_failures
 from numerant.settings import Settings
+from numerant_service.jobs.kinds import Kind
 
 FORMAT = 1
 APPLICATION = "numerant"
@@ -43,7 +44,7 @@ class Database:
 
             # DBOS's own tables, for what its API could do only by listing every job.
             schema = None if self._sqlite else "dbos"
-            columns = ("workflow_uuid", "status", "executor_id", "recovery_attempts", "created_at")
+            columns = "workflow_uuid", "name", "queue_name", "status", "executor_id", "recovery_attempts", "created_at"
             self._jobs = sql.table("workflow_status", *map(sql.column, columns), schema=schema)
             self._outputs = sql.table("workflow_output", *map(sql.column, ("workflow_uuid", "output")), schema=schema)
 
@@ -85,21 +86,29 @@ class Database:
             living = set(connection.scalars(sql.select(_WORKERS.c.id).where(_WORKERS.c.expires > self._now())))
         return busy - living - {None}
 
-    def counts(self) -> Counter[str]:
+    def queues_with_work(self) -> set[str]:
+        jobs = self._jobs.c
+        # Written out as in DBOS's partial index, which a database uses only if it can see that it applies.
+        unfinished = sql.text("status IN ('ENQUEUED', 'PENDING') AND status = 'ENQUEUED'")
+        with self.engine.connect() as connection:
+            return set(connection.scalars(sql.select(jobs.queue_name).where(unfinished).distinct())) - {None}
+
+    def counts(self, kind: Kind) -> Counter[str]:
         """Jobs by DBOS's status. One that returned an error counts under ERROR."""
         jobs, outputs = self._jobs.c, self._outputs.c
         failed = sql.select(outputs.workflow_uuid).where(outputs.output.like('%"error":"%'))
         each = sql.select(sql.case((jobs.workflow_uuid.in_(failed), "ERROR"), else_=jobs.status).label("status"))
-        status = each.subquery().c.status
+        status = each.where(jobs.name == kind.workflow).subquery().c.status
         with self.engine.connect() as connection:
             return Counter(
                 {row[0]: row[1] for row in connection.execute(sql.select(status, sql.func.count()).group_by(status))}
             )
 
-    def prune(self, keep: int, seconds: float) -> None:
-        """Forget the ended jobs that are both older than `seconds` and not among the newest `keep`."""
+    def prune(self, kind: Kind, keep: int, seconds: float) -> None:
+        """Forget a kind's ended jobs that are both older than `seconds` and not among the newest `keep`."""
         jobs = self._jobs.c
-        older = sql.select(self._jobs).order_by(jobs.created_at.desc()).offset(keep).subquery().c
+        own = sql.select(self._jobs).where(jobs.name == kind.workflow)
+        older = own.order_by(jobs.created_at.desc()).offset(keep).subquery().c
         spent = sql.select(older.workflow_uuid).where(
             older.status.in_(ENDED), older.created_at < (self._now() - seconds) * 1000
         )

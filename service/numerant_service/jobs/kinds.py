@@ -12,4 +12,4 @@ class Kind(NamedTuple):
 
 
 TRAINING = Kind("train", "training", "/train")
-KINDS = (TRAINING,)
+STACKS = Kind("stack", "stacks", "/stacks")

@@ -1,9 +1,23 @@
-"""Priorities and process groups, where the system has them."""
+"""Child processes, and their priorities and groups where the system has them."""
 
+import asyncio
 import os
 import signal
 import sys
 from contextlib import suppress
+from typing import Any
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+async def start(module: str, **options: Any) -> asyncio.subprocess.Process:
+    """Run a module in a session of its own, with pipes to and from it."""
+    pipe = asyncio.subprocess.PIPE
+    return await asyncio.create_subprocess_exec(
+        sys.executable, "-m", module, stdin=pipe, stdout=pipe, start_new_session=True, **options
+    )
 
 
 def lower_priority(niceness: int) -> None:

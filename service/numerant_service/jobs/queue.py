@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, get_args
 
 from dbos import WorkflowStatus
@@ -48,13 +49,7 @@ class JobQueue:
             if not _find(db, kind, workflow_ids=[job_id]):
                 if len(_find(db, kind, status="ENQUEUED", load_input=False)) >= limits.QUEUED_JOBS:
                     raise Overloaded(f"{limits.QUEUED_JOBS} jobs are waiting, which is the limit. Wait, or cancel one.")
-                options: Any = {
-                    "workflow_name": kind.workflow,
-                    "queue_name": kind.queue,
-                    "workflow_id": job_id,
-                    "app_version": database.APPLICATION_VERSION,
-                }
-                db.client.enqueue(options, order.model_dump(mode="json"))
+                _enqueue(db, kind, job_id, order.model_dump(mode="json"))
             stored = _one(db, kind, job_id)
             if order_of(stored)["request_digest"] != order.request_digest:
                 raise Conflict(f"That Idempotency-Key was used for another request, which became job {job_id}.")
@@ -76,10 +71,37 @@ class JobQueue:
             db.client.cancel_workflow(job_id)
         return self.get(job_id, kind)
 
-    def counts(self) -> dict[str, int]:
+    def enqueue(self, kind: Kind, job_id: str, order: dict[str, Any]) -> None:
+        with self._database() as db:
+            _enqueue(db, kind, job_id, order)
+
+    def state_of(self, kind: Kind, prefix: str) -> tuple[Status | None, str | None]:
+        """The status of the jobs whose ids start so, taken together, and the first error. None if there are none."""
+        with self._database() as db:
+            own = partial(_find, db, kind, workflow_id_prefix=prefix, load_input=False)
+            if active := own(status=["ENQUEUED", "PENDING"], limit=1):
+                return "queued" if (active[0].workflow_id, active[0].status) == (
+                    prefix,
+                    "ENQUEUED",
+                ) else "running", None
+            ended = own()
+        if failed := next((each for each in ended if _status(each) == "failed"), None):
+            return "failed", failed.output["error"] if failed.output else BROKE
+        return "succeeded" if ended else None, None
+
+    def forget(self, kind: Kind, prefix: str) -> int:
+        """Remove every trace of the jobs whose ids start so, whatever their status, and count them."""
+        count = 0
+        with self._database() as db:
+            while found := _find(db, kind, workflow_id_prefix=prefix, limit=200, load_input=False, load_output=False):
+                db.client.delete_workflows([each.workflow_id for each in found])
+                count += len(found)
+        return count
+
+    def counts(self, kind: Kind = TRAINING) -> dict[str, int]:
         found: dict[str, int] = dict.fromkeys(get_args(Status), 0)
         with self._database() as db:
-            for status, count in db.counts().items():
+            for status, count in db.counts(kind).items():
                 found[STATUSES.get(status, "failed")] += count
         return found
 
@@ -110,6 +132,16 @@ class JobQueue:
             raise
         finally:
             self._down = down
+
+
+def _enqueue(db: Database, kind: Kind, job_id: str, order: dict[str, Any]) -> None:
+    options: Any = {
+        "workflow_name": kind.workflow,
+        "queue_name": kind.queue,
+        "workflow_id": job_id,
+        "app_version": database.APPLICATION_VERSION,
+    }
+    db.client.enqueue(options, order)
 
 
 def _find(db: Database, kind: Kind, **filters: Any) -> list[WorkflowStatus]:

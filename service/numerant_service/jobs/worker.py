@@ -1,4 +1,4 @@
-"""Takes jobs from the queue one at a time, and takes over those of workers that have died."""
+"""Takes jobs from the queues, and takes over those of workers that have died."""
 
 import asyncio
 import json
@@ -6,7 +6,6 @@ import logging.config
 import os
 import secrets
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,20 +13,24 @@ from contextlib import suppress
 from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
 from numerant.registry.storage import Storage
 from numerant.settings import Settings
 from numerant_service import logs
-from numerant_service.jobs import database, housekeeping, processes
+from numerant_service.jobs import database, housekeeping, processes, stack_workflow
 from numerant_service.jobs.database import Database, reachable
 from numerant_service.jobs.job import Update
-from numerant_service.jobs.kinds import KINDS, TRAINING
+from numerant_service.jobs.kinds import STACKS, TRAINING
 from numerant_service.logs import log
+from numerant_service.stacks.folder import discard_remains
 
 RUNS = 3  # a job that keeps crashing is given up after this many
 NICENESS = 10
+SECONDS_BETWEEN_LOOKS = 1
+SECONDS_BETWEEN_POLLS = 30  # by each queue for itself, in case a call to wake it is lost
 
 
 def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
@@ -58,12 +61,14 @@ def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
     beating = _repeat(heartbeat.beat, settings.worker_lease / 4, stopping)
     _repeat(lambda: housekeeping.discard_spent_checkpoints(db, storage), settings.worker_lease / 4, stopping)
     _repeat(lambda: housekeeping.forget_old_jobs(db), 3600, stopping)
+    _repeat(lambda: discard_remains(storage, settings.home), 3600, stopping)
+    _repeat(lambda: _wake_queues(db), SECONDS_BETWEEN_LOOKS, stopping)
     while not stopping.wait(1):
         pass
     beating.join(2)
     with suppress(Unavailable), reachable():
         db.sign_off(identity)
-    os._exit(0)  # as a crash would, so there is one way to recover; the training process sees its pipe close
+    os._exit(0)  # as a crash would, so there is one way to recover; child processes see their pipes close
 
 
 class _Heartbeat:
@@ -81,6 +86,12 @@ class _Heartbeat:
         if time.monotonic() >= self._adopt_after and (dead := self._db.dead_workers() - {self._identity}):
             log.info("Taking over from a worker that has stopped.")
             DBOS.recover_workflows(list(dead))
+
+
+def _wake_queues(db: Database) -> None:
+    """One query for all the queues, so that an idle worker is no busier for having several."""
+    for name in db.queues_with_work():
+        DBOS.wake_queue(name)
 
 
 def _repeat(task: Callable[[], None], seconds: float, stopping: threading.Event) -> threading.Thread:
@@ -117,9 +128,7 @@ async def _train(order: dict[str, Any]) -> dict[str, Any]:
 
 
 async def _run_child(order: dict[str, Any]) -> tuple[Update, int]:
-    command = (sys.executable, "-m", "numerant_service.jobs.child")
-    pipe = asyncio.subprocess.PIPE
-    child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True, limit=2**22)
+    child = await processes.start("numerant_service.jobs.child", limit=2**22)
     assert child.stdin and child.stdout
     update = Update()
     try:
@@ -162,6 +171,11 @@ def _set_when_stdin_closes(event: threading.Event) -> None:
     event.set()
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """DBOS takes it for a fault when a job has gone from under it, as those of a deleted stack do."""
+    return not (record.exc_info and isinstance(record.exc_info[1], dbos_errors.DBOSNonExistentWorkflowError))
+
+
 def _launch(db: Database, identity: str) -> None:
     DBOS(
         config={
@@ -174,6 +188,7 @@ def _launch(db: Database, identity: str) -> None:
             "scheduler_polling_interval_sec": 3600,  # there are no schedules to find
         }
     )
+    logging.getLogger("dbos").addFilter(_is_news)
     DBOS.launch()
-    for kind in KINDS:
-        DBOS.register_queue(kind.queue, worker_concurrency=1)
+    for kind, at_once in ((TRAINING, 1), (STACKS, stack_workflow.JOBS_AT_ONCE)):
+        DBOS.register_queue(kind.queue, worker_concurrency=at_once, polling_interval_sec=SECONDS_BETWEEN_POLLS)

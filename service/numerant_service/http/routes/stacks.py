@@ -1,0 +1,165 @@
+"""Stacks of pages, read in the background into a spreadsheet."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack
+from typing import IO, Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from numerant import limits
+from numerant.errors import Conflict, InvalidInput, NotFound, Unavailable
+from numerant.inputs.documents import Documents
+from numerant.pages import MEDIA_TYPES, Format
+from numerant.registry.model import Model
+from numerant.tasks import NumberTask
+from numerant_service.http.problems import problems
+from numerant_service.http.routes.train import SECONDS_BETWEEN_LOOKS
+from numerant_service.http.services import Services, Svc
+from numerant_service.stacks import review
+from numerant_service.stacks.corrections import CorrectedStack
+from numerant_service.stacks.views import Stack
+
+router = APIRouter(tags=["stacks"], responses=problems(400, 404, 409, 413, 422, 503))
+
+UNCACHED = {"Cache-Control": "no-store"}
+LONGEST_NAME = 255
+_PARTS = {
+    "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
+    "form": {"type": "string", "description": "A stored form's name. Without it, ruled tables are read."},
+    "model": {"type": "string"},
+    "version": {"type": "string"},
+}
+_UPLOAD = {"multipart/form-data": {"schema": {"type": "object", "properties": _PARTS, "required": ["file"]}}}
+_FILES: dict[int | str, dict[str, Any]] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+
+
+class ModelChoice(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    model: str | None = Field(default=None, description="By default, the one that answers /read.")
+    version: str | None = Field(default=None, description="By default, the live one.")
+
+
+class _ToDisk(MultiPartParser):
+    spool_max_size = 1  # by default a file's first megabyte is held in memory, and a stack may be a thousand files
+
+
+@router.post("/stacks", status_code=202, openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
+async def create_stack(request: Request, response: Response, services: Svc) -> Stack:
+    """Queue images, PDFs, TIFFs and zips to be read, as sheets of a `form` or else as ruled tables.
+
+    A bad file or page fails alone, with its reason in the results. The stack stays until it is deleted.
+    """
+    if not request.headers.get("content-type", "").startswith("multipart/"):
+        raise InvalidInput("Send a multipart form with one or more 'file' and, optionally, a 'form'.")
+    try:
+        parts = await _ToDisk(request.headers, request.stream(), max_files=limits.STACK_FILES, max_fields=10).parse()
+        try:
+            stack = await services.uploads.run(lambda: _submit(parts, services))
+        finally:
+            await parts.close()
+    except MultiPartException as error:
+        raise InvalidInput(f"The multipart body was refused: {error.message}") from None
+    except OSError as error:
+        raise Unavailable(f"The upload could not be held on disk: {error.strerror}.") from error
+    response.headers["Location"] = f"/stacks/{stack.id}"
+    return stack
+
+
+@router.get("/stacks")
+def list_stacks(services: Svc, limit: Annotated[int, Query(ge=1, le=10_000)] = 100) -> list[Stack]:
+    """Stacks, newest first."""
+    return services.stacks.recent(limit)
+
+
+@router.get("/stacks/{id}")
+def get_stack(id: str, services: Svc) -> Stack:
+    return services.stacks.get(id)
+
+
+@router.delete("/stacks/{id}", status_code=204)
+def delete_stack(id: str, services: Svc) -> Response:
+    """Delete a stack's files, readings, corrections and jobs, even while it is being read.
+
+    A data set that was made from it stays. If the call is interrupted, repeat it.
+    """
+    services.stacks.delete(id)
+    return Response(status_code=204)
+
+
+@router.get(
+    "/stacks/{id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
+)
+async def stack_events(id: str, services: Svc) -> StreamingResponse:
+    """Server-sent events: the stack, each time that it changes, until it has been read."""
+
+    async def changes(stack: Stack) -> AsyncIterator[str]:
+        yield f"data: {stack.model_dump_json()}\n\n"
+        while (before := stack).status in ("queued", "running"):
+            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
+            try:
+                stack = await run_in_threadpool(get_stack, id, services)
+            except NotFound:
+                stack = before.model_copy(update={"status": "cancelled"})
+            if stack != before:
+                yield f"data: {stack.model_dump_json()}\n\n"
+
+    first = await run_in_threadpool(get_stack, id, services)
+    return StreamingResponse(changes(first), media_type="text/event-stream", headers=UNCACHED)
+
+
+@router.get("/stacks/{id}/results", response_class=StreamingResponse, responses=_FILES)
+async def stack_results(id: str, services: Svc, format: Format = "json") -> StreamingResponse:
+    """The spreadsheet, with every correction, once the stack has been read.
+
+    With a form it has a row to a sheet, and without one a row to each row of each table. `check` says what still
+    wants a person.
+    """
+
+    def written() -> IO[bytes]:
+        stack = services.stacks.open(id)
+        if services.stacks.describe(stack).status in ("queued", "running"):
+            raise Conflict(f"The stack is still being read. /stacks/{id}/pages has what there is so far.")
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(tempfile.TemporaryFile())
+            review.export(CorrectedStack(stack), file, format)
+            on_failure.pop_all()
+        return file
+
+    def pieces(file: IO[bytes]) -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(limits.MEGABYTE), b"")
+
+    file = await services.reports.run(written)
+    headers = {"Content-Length": str(file.tell()), "Content-Disposition": f'attachment; filename="{id}.{format}"'}
+    return StreamingResponse(pieces(file), media_type=MEDIA_TYPES[format], headers=headers | UNCACHED)
+
+
+@router.post("/stacks/{id}/read", status_code=202)
+def read_stack_again(id: str, services: Svc, choice: ModelChoice | None = None) -> Stack:
+    """Read the stack again, with the live model or a named one. Every correction stays."""
+    choice = choice or ModelChoice()
+    return services.stacks.read_again(id, _model(services, choice.model, choice.version))
+
+
+def _submit(parts: FormData, services: Services) -> Stack:
+    files = [part for part in parts.getlist("file") if isinstance(part, UploadFile)]
+    name, model, version = (parts.get(key) or None for key in ("form", "model", "version"))
+    if not files or isinstance(name, UploadFile) or isinstance(model, UploadFile) or isinstance(version, UploadFile):
+        raise InvalidInput("Send one or more 'file', each with a file name. 'form', 'model' and 'version' are texts.")
+    form, reader = (name, services.forms.load(name)) if name else None, _model(services, model, version)
+    with Documents(((each.filename or "file")[-LONGEST_NAME:], each.file) for each in files) as entries:
+        return services.stacks.submit(entries, form, reader)
+
+
+def _model(services: Services, name: str | None, version: str | None) -> Model:
+    services.models.refresh()  # a promotion may have been made through another process a moment ago
+    return services.plane.model_for(NumberTask, (), name, version)

@@ -1,0 +1,114 @@
+"""The web process's side of a stack: its files in the storage and its jobs in the database, kept in step."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from numerant.errors import Conflict, NotFound, Unavailable
+from numerant.inputs.documents import Documents
+from numerant.pages import Form
+from numerant.registry.model import Model
+from numerant.registry.storage import Storage
+from numerant.settings import Settings
+from numerant_service.jobs.job import Status
+from numerant_service.jobs.kinds import STACKS
+from numerant_service.jobs.queue import JobQueue
+from numerant_service.stacks.folder import Folder, new_id, newest_first
+from numerant_service.stacks.messages import Order
+from numerant_service.stacks.stored import StoredStack
+from numerant_service.stacks.views import Stack
+
+QUEUEING = timedelta(seconds=30)  # a run is stored a moment before its job is
+STOPPED = "The reading stopped before the end. Read the stack again."
+
+
+class StackQueue:
+    def __init__(self, settings: Settings, storage: Storage, jobs: JobQueue) -> None:
+        self._home, self._storage, self._jobs = settings.home, storage, jobs
+
+    def open(self, identity: str) -> StoredStack:
+        return StoredStack(self._folder(identity))
+
+    def submit(self, entries: Documents, form: tuple[str, Form] | None, model: Model) -> Stack:
+        folder = self._folder(new_id())
+        try:
+            stack = StoredStack.create(folder, entries, form, model)
+            self._enqueue(stack, 1)
+        except Exception:
+            with suppress(Unavailable):
+                folder.delete()
+            raise
+        return self.describe(stack)
+
+    def read_again(self, identity: str, model: Model) -> Stack:
+        stack = self.open(identity)
+        before = self.describe(stack)
+        if before.status in ("queued", "running") or not stack.add_run(before.run + 1, model):
+            raise Conflict(f"The stack {identity} is being read. Wait for that to end.")
+        try:
+            self._enqueue(stack, before.run + 1)
+        except Unavailable:
+            stack.remove_run(before.run + 1)
+            raise
+        return self.describe(stack)
+
+    def get(self, identity: str) -> Stack:
+        return self.describe(self.open(identity))
+
+    def recent(self, limit: int) -> list[Stack]:
+        found = []
+        for identity in newest_first(self._storage)[:limit]:
+            with suppress(NotFound):  # deleted meanwhile
+                found.append(self.get(identity))
+        return found
+
+    def delete(self, identity: str) -> None:
+        """Whatever is left counts as the stack, so a deletion that was interrupted can be repeated."""
+        folder = self._folder(identity)
+        was_empty = folder.is_empty()
+        folder.delete()
+        if not self._jobs.forget(STACKS, f"{identity}-") and was_empty:
+            raise folder.missing()
+
+    def describe(self, stack: StoredStack) -> Stack:
+        record, (run, pages_read) = stack.record, stack.progress()
+        status: Status | None = None
+        error = None
+        if pages_read < record.pages:
+            status, error = self._jobs.state_of(STACKS, Order(stack.id, run.number).job_id)
+            if status not in ("queued", "running"):  # its last part may have ended since the storage was asked
+                run, pages_read = stack.progress()
+        if pages_read == record.pages:
+            status, error = "succeeded", None
+        elif status is None and datetime.now(UTC) - run.started < QUEUEING:
+            status = "queued"
+        elif status not in ("queued", "running"):
+            status, error = "failed", error or STOPPED
+        return Stack(
+            id=stack.id,
+            status=status,
+            progress=pages_read / record.pages,
+            pages=record.pages,
+            pages_read=pages_read,
+            created=record.created,
+            first_file=record.first_file,
+            left_out=record.left_out,
+            form=record.form,
+            run=run.number,
+            model=run.model,
+            version=run.version,
+            error=error,
+        )
+
+    def _enqueue(self, stack: StoredStack, run: int) -> None:
+        order = Order(stack.id, run)
+        self._jobs.enqueue(STACKS, order.job_id, msgspec.to_builtins(order))
+        try:
+            stack.folder.record()
+        except NotFound:
+            self._jobs.forget(STACKS, order.job_id)
+            raise
+
+    def _folder(self, identity: str) -> Folder:
+        return Folder(self._storage, self._home, identity)
