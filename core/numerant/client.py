@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from typing import IO, TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
@@ -94,12 +94,22 @@ class Client:
     def upload(self, name: str, data: PathLike | Mapping[PathLike, str | int]) -> dict[str, Any]:
         """Store a data set: a file or a folder in any layout, or a mapping from image files to their labels."""
         with ExitStack() as stack:
-            if isinstance(data, Mapping) or Path(data).is_dir():
-                file = ("data.zip", stack.enter_context(archives.zipped(data)))
-            else:
-                file = (Path(data).name, stack.enter_context(Path(data).open("rb")))
+            file = _as_part(data, "data.zip", stack)
             # The reply comes only when every image has been read.
             return self._json("POST", "/datasets", data={"name": name}, files={"file": file}, timeout=None)
+
+    def read_stack(self, *paths: PathLike, output: PathLike, form: str | None = None) -> dict[str, Any]:
+        """Have files and folders read into an .xlsx, .csv or .json file. Returns the stack, which the service keeps."""
+        if (kind := Path(output).suffix.lower()[1:]) not in ("xlsx", "csv", "json"):
+            raise errors.InvalidInput(f"Got {output}; the output's name must end in .xlsx, .csv or .json.")
+        parts = {name: value for name, value in (self._choice | {"form": form}).items() if value}
+        with ExitStack() as opened:
+            files = [("file", _as_part(path, Path(path).resolve().name, opened)) for path in paths]
+            url = "/stacks/" + self._json("POST", "/stacks", data=parts, files=files, timeout=None)["id"]
+        if (stack := self._ended(url))["error"]:
+            raise errors.NumerantError(f"{url} failed: {stack['error']}")
+        Path(output).write_bytes(self._request("GET", f"{url}/results", params={"format": kind}, timeout=None))
+        return stack
 
     def train(self, base: str | None = None, **keys: Any) -> dict[str, Any]:
         """Queue a job, with the keys of POST /train, and return it."""
@@ -107,11 +117,8 @@ class Client:
 
     def wait(self, job: Mapping[str, Any] | str, timeout: float | None = None) -> dict[str, Any]:
         """The job once it has succeeded. One that fails or is cancelled raises TrainingFailed."""
-        began, identity = time.monotonic(), job if isinstance(job, str) else job["id"]
-        while (now := self._json("GET", f"/train/{quote(identity, safe='')}"))["status"] in ("queued", "running"):
-            if timeout is not None and time.monotonic() - began > timeout:
-                raise errors.TimedOut(f"Job {identity} is still {now['status']} after {timeout:g} seconds.")
-            time.sleep(SECONDS_BETWEEN_LOOKS)
+        identity = job if isinstance(job, str) else job["id"]
+        now = self._ended(f"/train/{quote(identity, safe='')}", timeout)
         if now["status"] != "succeeded":
             raise errors.TrainingFailed(now["error"] or f"Job {identity} was cancelled.")
         return now
@@ -124,6 +131,14 @@ class Client:
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.close()
+
+    def _ended(self, path: str, timeout: float | None = None) -> dict[str, Any]:
+        began = time.monotonic()
+        while (now := self._json("GET", path))["status"] in ("queued", "running"):
+            if timeout is not None and time.monotonic() - began > timeout:
+                raise errors.TimedOut(f"Job {now['id']} is still {now['status']} after {timeout:g} seconds.")
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        return now
 
     def _in_parts(
         self, path: str, images: Iterable[Source], reply_type: type[Batch | Readings], **options: Any
@@ -178,6 +193,13 @@ class Client:
             raise errors.NumerantError(f"{response.url} answered {response.status_code}.")
         problem = response.json()
         raise errors.BY_CODE.get(problem["code"], errors.NumerantError)(problem["detail"])
+
+
+def _as_part(data: PathLike | Mapping[PathLike, str | int], zip_name: str, stack: ExitStack) -> tuple[str, IO[bytes]]:
+    """A name and an open file, for a multipart form. Anything but a single file goes as a zip."""
+    if isinstance(data, Mapping) or Path(data).is_dir():
+        return zip_name, stack.enter_context(archives.zipped(data))
+    return Path(data).name, stack.enter_context(Path(data).open("rb"))
 
 
 def _in_sending_order(batch: Iterable[Source]) -> Iterator[tuple[int, bytes | str]]:

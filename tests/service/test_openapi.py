@@ -40,7 +40,7 @@ def test_schemathesis_finds_no_crash_and_no_undocumented_reply(spare, tmp_path):
     )
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{spare.url}/openapi.json", "--checks", checks]
     # The event stream of a job that no worker takes never ends.
-    options = ["--seed", "1", "--max-examples", "12", "--phases", "fuzzing", "--exclude-path", "/train/{id}/events"]
+    options = ["--seed", "1", "--max-examples", "12", "--phases", "fuzzing", "--exclude-path-regex", "/events$"]
 
     done = subprocess.run([*command, *options], capture_output=True, text=True, cwd=tmp_path)
 

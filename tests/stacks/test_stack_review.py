@@ -9,6 +9,7 @@ import pytest
 
 import paper
 from helpers import ENDLESS, Server, copy_version, registry_at, wait_for, zipped
+from numerant import Client
 from numerant.inputs.images import decode, from_base64
 from numerant_training.datasets.store import DatasetStore
 from stacking import READER, read, small_table, submit
@@ -102,6 +103,18 @@ def test_tables_are_read_and_corrected_while_training_goes_on(own):
     assert list(decode(own.get(f"{url}/pages/1.jpg").content)[0].shape[::-1]) == page["size"]
     for cell, text, status in [("p1-t1r1c1", "=1+1", 422), ("p1-t1r3c1", "1", 404), ("p2-t1r1c1", "1", 404)]:
         assert own.http.patch(f"{url}/cells/{cell}", json={"text": text}).status_code == status
+
+
+def test_the_client_turns_a_folder_into_a_spreadsheet(own, tmp_path):
+    (tmp_path / "monday").mkdir()
+    for name in ("10.png", "2.png"):
+        (tmp_path / "monday" / name).write_bytes(small_table())
+
+    with Client(own.url) as client:
+        stack = client.read_stack(tmp_path / "monday", output=tmp_path / "out.json")
+
+    rows = json.loads((tmp_path / "out.json").read_text())
+    assert (stack["pages"], [row["file"] for row in rows]) == (2, ["monday/2.png"] * 2 + ["monday/10.png"] * 2)
 
 
 def test_a_request_that_is_refused_stores_nothing(own):

@@ -19,7 +19,18 @@ from numerant.settings import Settings, load_settings
 from numerant_service.http import openapi
 from numerant_service.http.gateway import Gateway
 from numerant_service.http.problems import problem_response
-from numerant_service.http.routes import datasets, forms, health, inference_v2, metrics, models, pages, train
+from numerant_service.http.routes import (
+    datasets,
+    forms,
+    health,
+    inference_v2,
+    metrics,
+    models,
+    pages,
+    stack_review,
+    stacks,
+    train,
+)
 from numerant_service.http.routes.predict import Predictions
 from numerant_service.http.services import Services
 
@@ -48,7 +59,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
     for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, on_error)
-    for module in (train, metrics, models, datasets, forms, health, inference_v2, pages):
+    for module in (train, metrics, models, datasets, forms, stacks, stack_review, health, inference_v2, pages):
         app.include_router(module.router)
     pages.mount_files(app)
 

@@ -30,7 +30,7 @@ Endpoint = Callable[[bytes, str, bytes, Receive], Awaitable[bytes]]
 
 BUFFERED_BYTES = 8 * limits.REQUEST_BYTES  # all the bodies that one process holds at a time
 SLOWEST_UPLOAD = 4096  # bytes a second, once the first timeout has passed
-UPLOADS = re.compile(r"POST /(datasets|forms)|PUT /forms/[^/]+")  # which stream to disk
+UPLOADS = re.compile(r"POST /(datasets|forms|stacks)|PUT /forms/[^/]+")  # which stream to disk
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _JSON = (b"content-type", b"application/json")
 

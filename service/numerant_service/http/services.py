@@ -16,6 +16,7 @@ from numerant_training.evaluation.corrections import CorrectionScores
 
 if TYPE_CHECKING:
     from numerant_service.jobs.queue import JobQueue
+    from numerant_service.jobs.stack_queue import StackQueue
 
 
 class Services:
@@ -37,6 +38,12 @@ class Services:
         from numerant_service.jobs.queue import JobQueue
 
         return JobQueue(self.settings)
+
+    @cached_property
+    def stacks(self) -> "StackQueue":
+        from numerant_service.jobs.stack_queue import StackQueue
+
+        return StackQueue(self.settings, self.registry.storage, self.jobs)
 
     def start(self) -> None:
         self.registry.install_shipped()

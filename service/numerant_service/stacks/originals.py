@@ -28,7 +28,7 @@ def store_originals(folder: Folder, entries: Documents) -> None:
             with path.open("rb") as opened:
                 for piece in range(path.stat().st_size // PIECE_BYTES + 1):  # the last is short, or empty
                     folder.fill(f"files/{numbers[path]}-{piece}", opened.read(PIECE_BYTES))
-        listed.append((file, page, numbers.get(path), error))
+        listed.append((file, page, numbers[path] if path else None, error))
     folder.fill("entries.json", msgspec.json.encode(listed))
 
 
