@@ -9,16 +9,16 @@ def serve(
     host: Annotated[str, typer.Option(help="Anything but loopback needs the API key for writes.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Web processes. Use one for each core that serves.")] = 1,
-    worker: Annotated[bool, typer.Option(help="Also run a training worker.")] = True,
+    worker: Annotated[bool, typer.Option(help="Also run a worker.")] = True,
 ) -> None:
-    """Run the service: the API, the web page and a training worker."""
+    """Run the service: the API, the web page and a worker."""
     from numerant_service.http import server
 
     server.serve(host, port, workers, with_worker=worker)
 
 
 def worker(until_stdin_closes: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
-    """Run training jobs from the queue, one at a time."""
+    """Run jobs from the queues: training, and reading stacks."""
     from numerant.settings import load_settings
     from numerant_service.jobs.worker import work
 
