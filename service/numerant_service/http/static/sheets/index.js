@@ -1,0 +1,2 @@
+export function start() {}
+export async function show() {}
