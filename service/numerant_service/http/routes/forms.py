@@ -72,14 +72,14 @@ def get_form(name: str, services: Svc) -> FormInfo:
 
 
 @router.get("/forms/{name}/pages/{page}.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
-async def draw_form(name: str, page: int, services: Svc) -> Response:
-    """A page of the reference, from 1, with its fields outlined and named."""
+async def draw_form(name: str, page: int, services: Svc, plain: bool = False) -> Response:
+    """A page of the reference, from 1, with its fields outlined and named, unless it is to be `plain`."""
 
     def draw() -> bytes:
         form = services.forms.load(name)
         if not 1 <= page <= len(form.pages):
             raise NotFound(f"The form {name!r} has no page {page}.")
-        return encode_png(form.drawn(page))
+        return encode_png(form.pages[page - 1].reference if plain else form.drawn(page))
 
     return Response(await services.reports.run(draw), media_type="image/png")
 
