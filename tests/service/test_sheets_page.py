@@ -127,6 +127,24 @@ def test_a_cell_is_linked_to_the_paper_and_its_correction_is_downloaded(page, se
     assert list(rows)[1]["total"] == "4321"
 
 
+def test_a_long_stack_is_shown_in_parts_and_a_late_reply_does_not_paint(page, server, stack):
+    about, held = server.get(f"/stacks/{stack}").json(), []
+    page.route(f"**/stacks/{stack}", lambda route: route.fulfill(json=about | {"pages": 1000}))
+    page.route(lambda url: "start=26&" in url, lambda route: held.append(route))
+    page.goto(f"/#sheets/stack/{stack}")
+    expect(page.get_by_text("to 25 of 1,000")).to_be_visible()
+
+    page.get_by_label("Later pages").click()
+    wait_for(lambda: page.wait_for_timeout(20) or held)
+    page.get_by_label("Earlier pages").click()
+    expect(page.locator("#cell-p1-f1")).to_be_visible()
+    with page.expect_request_finished(lambda request: "start=26&" in request.url):
+        held[0].fulfill(json=[])
+    page.wait_for_timeout(200)
+
+    assert page.locator("#cell-p1-f1").is_visible()
+
+
 def test_review_needs_no_mouse_and_does_not_wait_for_slow_saves(page, server, stack):
     cells, held = server.get(f"/stacks/{stack}/review").json()["cells"], []
     page.route("**/cells/*", lambda route: held.append(route) if not held else route.continue_())
@@ -147,8 +165,7 @@ def test_review_needs_no_mouse_and_does_not_wait_for_slow_saves(page, server, st
         page.keyboard.press("ArrowDown")
     assert corrections(server, stack) == {}
 
-    while not held:
-        page.wait_for_timeout(20)
+    wait_for(lambda: page.wait_for_timeout(20) or held)
     held[0].continue_()
     expect(page.get_by_text(f"You skipped {len(cells) - 2} cells")).to_be_visible()
     assert corrections(server, stack) == {cells[0]["id"]: "12", cells[1]["id"]: cells[1]["text"]}

@@ -52,14 +52,15 @@ export async function advance(stack, doubts) {
   }
 }
 
-function outcomeOf({ step, before, after }) {
+function outcomeOf({ step, before, after, reason }) {
   if (step === "reading") return "Reading the stack again with what was learnt…";
   if (step === "failed") return "Learning did not finish. Your corrections are safe.";
   if (step === "refused") return "Learning did not help, so the readings stay as they were. More corrections may change that.";
-  const left = `${count(after, "cell")} in doubt`;
-  if (before === null) return `The stack was read again with what was learnt: ${left}.`;
-  if (after < before) return `Learning helped: ${left}, down from ${before}.`;
-  return `The stack was read again, but learning left no fewer to check: ${left}, against ${before} before.`;
+  // Once every doubt has been reviewed, only the gate's count of misreadings can show a gain.
+  const [, now, then] = (reason?.match(/misreads (\d+) and the old one (\d+)/) ?? []).map(Number);
+  const verdict = now < then || after < before ? "Learning helped." : "Learning made no clear gain.";
+  const change = before === null || before === after ? "" : `, against ${before} before`;
+  return `${verdict} The stack was read again, and has ${after ? count(after, "cell") : "no cell"} in doubt${change}.`;
 }
 
 export function learningView(learning) {

@@ -65,7 +65,7 @@ export function results(id, state, set, signal, turnTo) {
 
     pager.hidden = stack.pages <= pagesAtOnce(stack);
     number.value = start;
-    range.textContent = `${last > start ? `to ${last} ` : ""}of ${stack.pages.toLocaleString("en")}`;
+    range.textContent = `${last > start ? `to ${last.toLocaleString("en")} ` : ""}of ${stack.pages.toLocaleString("en")}`;
     [earlier.disabled, later.disabled] = [start === 1, last === stack.pages];
     const onPage = (each) => set({ page: each.page_number, selected: null });
     const view = { isForm: Boolean(stack.form), page, selected, onSelect: select, onPage, onEdit: () => (input.focus(), input.select()) };
