@@ -22,7 +22,7 @@ export function openReview(root, signal, id) {
   const [closeUp, sheet, { input, show }] = [paper({ close: true }), paper(), cellInput("sheets-answer")];
   const cutOut = el("img", { alt: "The cell" }); // it comes with the cell, so it stands in until the page has come
   const [title, where, reason, left, saving, others] = [el("h2"), note(""), note("", "reason"), el("strong"), note(""), div("row others")];
-  const [progress, ending, onward] = [bar(0, "Cells checked"), el("h2"), link("See the results", results, "action")];
+  const [progress, ending, onward] = [bar(0, "Cells checked"), el("h2"), link("See the results", results, "onward")];
   const back = button("Undo", undo);
   const buttons = div("row", button("Skip", () => answer(null)), el("button", { className: "primary" }, "Accept"));
   const heading = el("div", { className: "row above", ariaLive: "polite" }, title, where);
@@ -78,9 +78,9 @@ export function openReview(root, signal, id) {
   function renderCell(cell) {
     const view = { url: pageOf(cell), size: state.sizes.get(cell.page_number), cells: [cell], selected: cell };
     const ready = Boolean(view.url && view.size);
+    if (ready && (cell !== shown || !stage.matches(".ready"))) for (const each of [closeUp, sheet]) each.render(view);
     stage.classList.toggle("ready", ready);
     body.classList.toggle("ready", ready);
-    if (ready) for (const each of [closeUp, sheet]) each.render(view);
     reason.textContent = cell.settled ? "This is no longer in doubt." : reasonOf(cell);
     if (cell === shown) return;
     cutOut.src = cell.picture;

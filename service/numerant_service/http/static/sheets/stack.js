@@ -19,7 +19,7 @@ export function openStack(root, signal, id) {
   let latest = 0;
   let timer = null;
 
-  const review = link("", `#sheets/review/${id}`, "action");
+  const review = link("", `#sheets/review/${id}`, "onward");
   const save = (format) => button(`Download ${format.toUpperCase()}`, once(() => saveAs(format)));
   const finished = [save("xlsx"), save("csv"), button("Learn from my corrections", once(learn))];
   const again = button("Read again", once(readAgain));
