@@ -7,10 +7,11 @@ import subprocess
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import ROOT, Server, encoded, require, zipped
+from helpers import ROOT, Server, encoded, require, wait_for, zipped
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SEVEN = [(0.3, 0.22), (0.7, 0.2), (0.55, 0.5), (0.45, 0.82)]
+DROPPED = "net::ERR_FAILED"  # as one of `page.expected_refusals`
 expect.set_options(timeout=90_000)
 
 
@@ -34,7 +35,25 @@ def page(browser):
     )
     yield page
     context.close()
-    assert [fault for fault in faults if not any(f"status of {s}" in fault for s in page.expected_refusals)] == []
+    expected = [f"status of {each}" if isinstance(each, int) else each for each in page.expected_refusals]
+    assert [fault for fault in faults if not any(each in fault for each in expected)] == []
+
+
+class Held:
+    """Requests that reach the server only once they are released, as over a slow line."""
+
+    def __init__(self, page, pattern):
+        self.page, self.pattern, self.routes, self.holding = page, re.compile(pattern), [], True
+        page.route(self.pattern, lambda route: self.routes.append(route) if self.holding else route.continue_())
+
+    def wait(self):
+        """Until one has been caught. Later ones pass."""
+        wait_for(lambda: self.page.wait_for_timeout(20) or self.routes)
+        self.holding = False
+
+    def release(self):
+        for route in self.routes:
+            route.continue_()
 
 
 def draw(page, points):
@@ -57,7 +76,7 @@ def test_draw_a_seven_copy_the_request_and_read_a_number(page, server):
     expect(page.locator("#bars button")).to_have_count(10)
     page.click("#copy-curl")
     expect(page.locator("#copy-curl")).to_have_text("Copied")
-    assert b'"digit":7' in subprocess.check_output(page.evaluate("navigator.clipboard.readText()") + " -s", shell=True)
+    assert b'"digit":7' in subprocess.check_output(page.evaluate("navigator.clipboard.readText()"), shell=True)
 
     page.get_by_text("Whole number").click()
     page.set_input_files("#file", ROOT / "examples" / "number.jpg")
@@ -71,21 +90,34 @@ def test_train_twice_then_promote_and_roll_back(page, server):
     for run, epochs in enumerate(("20", "1"), 1):
         page.fill("#epochs", epochs)
         page.get_by_role("button", name="Start training").click()
-        expect(page.locator("#jobs li", has_text="from-page").filter(has_text="succeeded")).to_have_count(run)
-    assert page.locator("#chart polyline").count() >= 4
+        expect(page.locator("#jobs li", has_text="from-page").filter(has_text="Try it")).to_have_count(run)
+    runs = page.locator("#jobs li", has_text="from-page")
+    expect(runs.locator(".badge")).to_have_text(["not live", "live"])
+    expect(page.locator("#legend")).to_contain_text("regularized8 on digits · 20 epochs")
+    colour = "box => box.closest('li').style.getPropertyValue('--run')"
+    before = runs.get_by_role("checkbox").evaluate_all(f"boxes => boxes.map({colour})")
+    for wanted in (False, True):
+        for box in runs.get_by_role("checkbox").all():
+            box.set_checked(wanted)
+    assert runs.get_by_role("checkbox").evaluate_all(f"boxes => boxes.map({colour})") == before
 
-    page.get_by_role("link", name="Models").click()
-    page.select_option("#model", "from-page")
+    runs.first.get_by_role("link", name="Scores").click()
     newest, oldest = (page.locator("#versions li").nth(row) for row in (0, 1))
     expect(oldest).to_contain_text("live")
     newest.get_by_role("button", name="Promote").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Not promoted: ")
+    page.get_by_role("button", name="Promote anyway").click()
     expect(newest).to_contain_text("live")
-    newest.get_by_role("checkbox").check()
-    expect(page.locator(".matrix")).to_have_count(2)
     page.locator(".matrix button").last.click()
-    expect(page.locator(".gallery img").first).to_be_visible()
-    page.click("#rollback")
-    expect(oldest).to_contain_text("live")
+    expect(page.locator("#misread figure").first).to_contain_text("read as")
+    expect(page.locator("#misread img").first).to_be_in_viewport()
+    page.keyboard.press("Escape")
+
+    version = newest.locator("label").inner_text()
+    newest.get_by_role("link", name="Try it").click()
+    expect(page.locator("#try-version")).to_have_value(version)
+    draw(page, SEVEN)
+    expect(page.locator("#answered-by")).to_have_text(f"from-page, version {version}")
 
 
 def test_markup_in_an_error_stays_text(page, server, ten):
@@ -138,3 +170,11 @@ def test_the_openapi_page_works_offline(page, server):
     page.get_by_role("button", name="Execute").click()
 
     expect(page.locator(".live-responses-table")).to_contain_text('"digit": 7')
+
+
+def test_the_example_of_a_comparison_runs_on_a_built_in_data_set(server):
+    parameters = server.get("/openapi.json").json()["paths"]["/metrics/compare"]["get"]["parameters"]
+    query = {each["name"]: next(iter(each["examples"].values()))["value"] for each in parameters if "examples" in each}
+
+    assert server.get("/metrics/compare", params=query).json()["samples"] > 1700
+    assert server.get("/metrics?dataset=digits&model=digits8").json()["accuracy"] > 0.95

@@ -24,3 +24,11 @@ TRAINING_EXAMPLES: dict[str, Any] = {
 }
 
 ModelName = Annotated[str, fastapi.Path(openapi_examples={"shipped": {"value": "digits28"}})]
+ComparedDataset = Annotated[
+    str,
+    fastapi.Query(description="A stored or built-in data set.", openapi_examples={"built-in": {"value": "digits"}}),
+]
+OtherModel = Annotated[
+    str | None,
+    fastapi.Query(description="By default, the same model.", openapi_examples={"shipped": {"value": "digits8"}}),
+]

@@ -35,6 +35,7 @@ class Order(BaseModel):
     promote: Promote
     recipe: Recipe
     request_digest: str
+    base: str | None = None
 
     @classmethod
     def from_request(cls, keys: dict[str, Any], resolve: Resolve) -> Self:
@@ -53,6 +54,7 @@ class Order(BaseModel):
             promote=publishing.promote,
             recipe=recipe,
             request_digest=digest(json.dumps(keys, sort_keys=True).encode()),
+            base=own.get("base"),
         )
 
 
@@ -69,11 +71,38 @@ class Update(BaseModel):
     error: str | None = None
 
 
+class RunSettings(BaseModel):
+    """What most often tells two runs apart. The version's card has the whole recipe."""
+
+    base: str | None
+    dataset: str
+    parent: str | None
+    epochs: int
+    l2: float
+    l1: float
+    dropout: float
+    patience: int | None
+    distortions: list[str] = Field(description="The kinds that are in use, such as `rotation` and `elastic`.")
+
+    @classmethod
+    def of(cls, order: Mapping[str, Any]) -> Self:
+        """From the order as stored, since an older release's recipe may no longer validate."""
+        recipe, regularization = order["recipe"], order["recipe"]["regularization"]
+        amounts = regularization["distortions"]
+        return cls(
+            base=order.get("base"),
+            **{key: recipe[key] for key in ("dataset", "parent", "epochs")},
+            **{key: regularization[key] for key in ("l2", "l1", "dropout", "patience")},
+            distortions=[kind for kind in ("rotation", "scale", "shear", "shift", "elastic") if amounts.get(kind)],
+        )
+
+
 class Job(Update):
     id: str
     kind: str = Field(description="What sort of work it is, such as `train`.")
     status: Status
     created: datetime
     model: str
+    settings: RunSettings | None = None
     metrics_url: str | None = None
     predict_url: str | None = None

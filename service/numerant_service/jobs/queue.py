@@ -18,7 +18,7 @@ from numerant.settings import Settings
 from numerant.tasks import TASKS
 from numerant_service.jobs import database
 from numerant_service.jobs.database import Database, order_of, reachable
-from numerant_service.jobs.job import Job, Order, Status, Update
+from numerant_service.jobs.job import Job, Order, RunSettings, Status, Update
 from numerant_service.jobs.kinds import TRAINING, Kind
 from numerant_training.recipes.schema import Recipe
 
@@ -59,9 +59,21 @@ class JobQueue:
         with self._database() as db:
             return _job(db, _one(db, kind, job_id))
 
-    def recent(self, limit: int, kind: Kind = TRAINING) -> list[Job]:
+    def recent(self, limit: int, kind: Kind = TRAINING, offset: int = 0) -> list[Job]:
         with self._database() as db:
-            return [_job(db, each, with_curves=False) for each in _find(db, kind, limit=limit, sort_desc=True)]
+            found = _find(db, kind, limit=limit, offset=offset, sort_desc=True)
+            return [_job(db, each, with_curves=False) for each in found]
+
+    def that_made(self, version: str) -> list[Job]:
+        with self._database() as db:
+            found = _find(db, TRAINING, status="SUCCESS")
+            return [_job(db, each, with_curves=False) for each in found if order_of(each)["version"] == version]
+
+    def delete(self, job_id: str) -> None:
+        with self._database() as db:
+            if (status := _status(_one(db, TRAINING, job_id))) in ("queued", "running"):
+                raise Conflict(f"Job {job_id} is {status}. Cancel it first.")
+            db.client.delete_workflows([job_id])
 
     def cancel(self, job_id: str, kind: Kind = TRAINING) -> Job:
         job = self.get(job_id, kind)
@@ -163,6 +175,8 @@ def _job(db: Database, stored: WorkflowStatus, *, with_curves: bool = True) -> J
     )
     created = datetime.fromtimestamp((stored.created_at or 0) / 1000, UTC)
     job = Job(**dict(update), id=stored.workflow_id, kind=stored.name, status=status, created=created, model=model)
+    if "regularization" in order_of(stored).get("recipe", {}):
+        job.settings = RunSettings.of(order_of(stored))
     if status == "succeeded":
         route = TASKS[Recipe.model_construct(loss=order_of(stored)["recipe"]["loss"]).task].route
         choice = f"?model={model}&version={job.version}"

@@ -18,6 +18,7 @@ class VersionInfo(BaseModel):
     description: str
     parent: str | None
     dataset: str = Field(description="What `accuracy` was measured on.")
+    trained_on: str | None = Field(default=None, description="The data set that its recipe names.")
     accuracy: float
     parameters: int | None
     l2: float | None
@@ -28,6 +29,9 @@ class ModelInfo(BaseModel):
     live: str | None
     versions: list[VersionInfo]
     damaged: list[str] = Field(description="Versions whose cards cannot be read.")
+    default_for: list[str] | None = Field(
+        default=None, description="Which requests it answers when they name no model: `digit`, `digit8x8`, `number`."
+    )
 
 
 class Listing:
@@ -54,6 +58,7 @@ class Listing:
             description=(card.recipe or {}).get("description", ""),
             parent=card.parent,
             dataset=card.evaluation.dataset,
+            trained_on=(card.recipe or {}).get("dataset"),
             accuracy=card.evaluation.accuracy,
             parameters=card.parameters,
             l2=card.l2,

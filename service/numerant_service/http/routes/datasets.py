@@ -9,6 +9,7 @@ from starlette.datastructures import UploadFile
 
 from numerant.answers import Reading
 from numerant.errors import InvalidDataset, InvalidInput, Unavailable
+from numerant.inputs.images import data_url
 from numerant.tasks import TASKS, DigitTask
 from numerant.tasks import Query as TaskQuery
 from numerant_service.http.examples import EXAMPLES
@@ -16,7 +17,7 @@ from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import bodies
 from numerant_service.serving.data_plane import load
-from numerant_training.datasets.store import FEEDBACK, DatasetInfo
+from numerant_training.datasets.store import FEEDBACK, DatasetInfo, Doubt
 from numerant_training.datasets.uploads import entries, labels
 from numerant_training.evaluation import erasure, summary
 
@@ -30,6 +31,10 @@ class Correction(BaseModel):
     predicted: int | str | None
     model: str
     version: str
+
+
+class DoubtedImage(Doubt):
+    image: str = Field(description="The stored picture, as a PNG data URL.")
 
 
 def _form(**fields: Any) -> dict[str, Any]:
@@ -72,6 +77,19 @@ async def list_datasets(services: Svc) -> list[DatasetInfo]:
 @router.get("/datasets/{name}")
 async def get_dataset(name: str, services: Svc) -> DatasetInfo:
     return await services.reports.run(lambda: _info(name, services))
+
+
+@router.get("/datasets/{name}/doubts")
+async def list_doubts(name: str, services: Svc) -> list[DoubtedImage]:
+    """The data set's `doubts`, each with its picture."""
+
+    def gather() -> list[DoubtedImage]:
+        doubts, stored = _info(name, services).doubts, services.datasets.read(name)
+        pictures = dict(zip(stored.names.tolist(), stored.pictures, strict=True))
+        kept = (doubt for doubt in doubts if doubt.sample in pictures)  # a correction may just have been deleted
+        return [DoubtedImage(**dict(doubt), image=data_url(pictures[doubt.sample])) for doubt in kept]
+
+    return await services.reports.run(gather)
 
 
 @router.delete("/datasets/{name}", status_code=204)

@@ -13,9 +13,11 @@ from numerant.errors import Conflict, InvalidDataset, NotFound
 from numerant.inputs.images import data_url
 from numerant.registry.card import Card, Curves
 from numerant_service.http import access
+from numerant_service.http.examples import ComparedDataset, OtherModel
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
-from numerant_training.datasets.store import FEEDBACK
+from numerant_service.serving.built_in_images import built_in_images
+from numerant_training.datasets.store import BUILT_IN, FEEDBACK, Pictures
 from numerant_training.evaluation import scoring
 from numerant_training.evaluation.alignment import shows
 from numerant_training.evaluation.plot_names import PlotName
@@ -67,7 +69,7 @@ ForData = Annotated[Card, Depends(_card_for_data)]
 async def metrics(request: Request, card: ForData, services: Svc, dataset: str | None = None) -> Metrics:
     """Accuracy, the confusion matrix, error against coverage and the learning curves.
 
-    The figures are those of the version's own test data or, with `dataset`, of a stored data set.
+    The figures are those of the version's own test data or, with `dataset`, of a stored or built-in data set.
     A model of whole numbers also has `exact_match` and `symbol_confusion`.
     `dataset` needs permission, and without permission `feedback` is null.
     """
@@ -89,16 +91,19 @@ async def metrics(request: Request, card: ForData, services: Svc, dataset: str |
 async def compare(
     card: ForData,
     services: Svc,
-    dataset: str,
-    other_model: Annotated[str | None, Query(description="By default, the same model.")] = None,
+    dataset: ComparedDataset,
+    other_model: OtherModel = None,
     other_version: Annotated[str | None, Query(description="By default, the live one.")] = None,
 ) -> VersionComparison:
-    """Two versions on a stored data set: what each alone gets right, and whether chance explains the gap."""
+    """Two versions on the same images: what each alone gets right, and whether chance explains the gap.
+
+    The images are those of a stored or built-in data set that neither version trained on.
+    """
 
     def scored() -> VersionComparison:
         first = services.models.get(card.model, card.version)
         second = services.models.get(other_model or card.model, other_version)
-        return scoring.compare_versions(services.registry, first, second, services.datasets.read(dataset), dataset)
+        return scoring.compare_versions(services.registry, first, second, _images(services, dataset), dataset)
 
     return await services.reports.run(scored)
 
@@ -117,7 +122,7 @@ async def misread(
         found: Sequence[tuple[Ink, str, str, str | None]]
         if dataset:
             model = services.models.get(card.model, card.version)
-            found = scoring.mistakes(services.registry, model, services.datasets.read(dataset), dataset)
+            found = scoring.mistakes(services.registry, model, _images(services, dataset), dataset)
         else:
             found = [(*each, None) for each in ReferenceSamples.load(services.registry, card).mistakes()]
         agrees = card.as_task().agrees
@@ -142,8 +147,14 @@ async def plot(name: PlotName, card: Chosen, services: Svc) -> Response:
     return Response(await services.reports.run(draw), media_type="image/png")
 
 
+def _images(services: Services, dataset: str) -> Pictures:
+    if dataset in BUILT_IN:
+        return built_in_images(dataset, services.registry, services.settings)
+    return services.datasets.read(dataset)
+
+
 def _score(services: Services, card: Card, dataset: str) -> Score:
     model = services.models.get(card.model, card.version)
     if dataset == FEEDBACK:
         return services.corrections.score(model)
-    return scoring.score(services.registry, model, services.datasets.read(dataset), dataset)
+    return scoring.score(services.registry, model, _images(services, dataset), dataset)

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from numerant.errors import Conflict
 from numerant.registry.card import Card
 from numerant_service.http.examples import ModelName
 from numerant_service.http.problems import problems
@@ -24,12 +25,12 @@ class Promotion(BaseModel):
 @router.get("")
 def list_models(services: Svc) -> list[ModelInfo]:
     """Every model, with its versions from oldest to newest."""
-    return [services.listing.model(name) for name in services.registry.names()]
+    return [_described(name, services) for name in services.registry.names()]
 
 
 @router.get("/{name}")
 def get_model(name: ModelName, services: Svc) -> ModelInfo:
-    return services.listing.model(name)
+    return _described(name, services)
 
 
 @router.get("/{name}/versions/{version}")
@@ -49,8 +50,14 @@ def promote(name: ModelName, body: Annotated[Promotion, Body()], services: Svc) 
 
 
 @router.post("/{name}/rollback")
-def rollback(name: ModelName, services: Svc) -> ModelInfo:
+def rollback(
+    name: ModelName,
+    services: Svc,
+    from_version: Annotated[str | None, Query(description="Refuse unless this is live, so a repeat is safe.")] = None,
+) -> ModelInfo:
     """Return to the version that was live before this one. Doing it again goes further back."""
+    if from_version and from_version != (live := services.registry.live(name)):
+        raise Conflict(f"Nothing was rolled back: the live version of {name!r} is now {live}.")
     services.registry.rollback(name)
     return _changed(name, services)
 
@@ -71,6 +78,13 @@ def delete_model(name: ModelName, services: Svc) -> Response:
     return Response(status_code=204)
 
 
+def _described(name: str, services: Services) -> ModelInfo:
+    settings = services.settings
+    defaults = {"digit": settings.digits28_model, "digit8x8": settings.digits8_model, "number": settings.numbers_model}
+    default_for = [requests for requests, model in defaults.items() if model == name]
+    return services.listing.model(name).model_copy(update={"default_for": default_for})
+
+
 def _changed(name: str, services: Services) -> ModelInfo:
     services.models.refresh()  # so that the caller's next prediction already sees it
-    return services.listing.model(name)
+    return _described(name, services)

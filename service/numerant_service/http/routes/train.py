@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from numerant_service.http.examples import TRAINING_EXAMPLES
 from numerant_service.http.problems import problems
@@ -26,6 +26,7 @@ _SCHEMA = {"$ref": "#/components/schemas/TrainRequest"}
 
 class NamedRecipe(BaseModel):
     name: str
+    group: str = Field(description="`shipped`, `teaching` or `history`.")
     description: str
     recipe: Recipe
 
@@ -33,7 +34,11 @@ class NamedRecipe(BaseModel):
 @router.get("/recipes")
 def list_recipes() -> list[NamedRecipe]:
     """The built-in recipes, with every default filled in."""
-    return [NamedRecipe(name=name, description=r.description, recipe=r) for name, r in cookbook.built_in().items()]
+    groups = {path.stem: path.parent.name for path in cookbook.FOLDER.glob("*/*.toml")}
+    return [
+        NamedRecipe(name=name, group=groups[name], description=recipe.description, recipe=recipe)
+        for name, recipe in cookbook.built_in().items()
+    ]
 
 
 @router.post(
@@ -64,9 +69,14 @@ def train(
 
 
 @router.get("/train")
-def list_jobs(services: Svc, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> list[Job]:
+def list_jobs(
+    services: Svc,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=1_000_000, description="How many of the newest to skip.")] = 0,
+    version: Annotated[str | None, Query(description="Only the job that made this version.")] = None,
+) -> list[Job]:
     """Jobs, newest first."""
-    return services.jobs.recent(limit)
+    return services.jobs.that_made(version) if version else services.jobs.recent(limit, offset=offset)
 
 
 @router.get("/train/{id}")
@@ -78,6 +88,13 @@ def get_job(id: str, services: Svc) -> Job:
 def cancel_job(id: str, services: Svc) -> Job:
     """Cancel a job that is queued or running. It publishes nothing."""
     return services.jobs.cancel(id)
+
+
+@router.delete("/train/{id}/record", status_code=204)
+def delete_job(id: str, services: Svc) -> Response:
+    """Remove a job that has ended from the list. The version that it made stays."""
+    services.jobs.delete(id)
+    return Response(status_code=204)
 
 
 @router.get(

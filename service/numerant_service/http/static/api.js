@@ -4,20 +4,30 @@ let asking = null;
 
 export const hasKey = () => Boolean(sessionStorage.getItem("key"));
 
-/** Call the public API. If the server wants its key, ask for it and try again. */
-export async function api(path, { method = "GET", query, json, body } = {}) {
+/** Call the public API. If the server wants its key, ask for it and try again. `timeout` is in ms. */
+export async function api(path, { method = "GET", query, json, body, headers, signal, timeout } = {}) {
   const url = query ? `${path}?${new URLSearchParams(query)}` : path;
+  const unreachable = () => {
+    throw new Error("The server cannot be reached. Is it still running?");
+  };
   for (;;) {
-    const headers = hasKey() ? { Authorization: `Bearer ${sessionStorage.getItem("key")}` } : {};
-    const response = await fetch(url, { method, headers, body: json ? JSON.stringify(json) : body }).catch(() => {
-      throw new Error("The server cannot be reached. Is it still running?");
-    });
-    if (response.ok) return response.json();
+    const response = await fetch(url, {
+      method,
+      headers: { ...headers, ...(hasKey() && { Authorization: `Bearer ${sessionStorage.getItem("key")}` }) },
+      body: json ? JSON.stringify(json) : body,
+      signal: AbortSignal.any([signal, timeout && AbortSignal.timeout(timeout)].filter(Boolean)),
+    }).catch(unreachable);
+    if (response.ok) return response.status === 204 ? null : response.json().catch(unreachable);
     if (response.status === 401 && (await (asking ??= askForKey()))) continue;
+    const { status } = response;
     const problem = await response.json().catch(() => ({}));
-    throw new Error(problem.detail ?? `The server answered ${response.status}.`);
+    const error = new Error(problem.detail ?? `The server answered ${status}.`);
+    throw Object.assign(error, { status, refused: status === 401 || status === 403 });
   }
 }
+
+/** For a request that is repeated anyway, so that one which hangs cannot hold up the rest. */
+export const poll = (path, signal, query) => api(path, { signal, query, timeout: 30_000 });
 
 function askForKey() {
   const dialog = $("key-dialog");

@@ -1,7 +1,7 @@
 import { $, guarded, showError } from "./dom.js";
-import * as models from "./models.js";
-import * as train from "./train.js";
-import "./try.js";
+import * as models from "./models/index.js";
+import * as train from "./train/index.js";
+import * as tryOut from "./try/index.js";
 
 let sheetsStarted = null;
 
@@ -14,15 +14,16 @@ const sheets = {
   },
 };
 
-const views = { try: null, sheets, train, models };
+const views = { try: tryOut, sheets, train, models };
 
 async function showView() {
-  const chosen = Object.keys(views).find((name) => location.hash.split("/")[0] === `#${name}`) ?? "try";
+  const [wanted, ...place] = location.hash.slice(1).split("/"); // such as #try/MODEL/VERSION
+  const chosen = Object.hasOwn(views, wanted) ? wanted : "try";
   for (const name of Object.keys(views)) {
     ($(`${name}-view`) ?? $(name)).hidden = name !== chosen;
     document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === chosen ? "page" : null;
   }
-  await views[chosen]?.open();
+  await views[chosen].open(...place);
 }
 
 $("alert").querySelector("button").onclick = () => showError(null);
