@@ -32,6 +32,8 @@ class Data(Section):
     """How many scenes to synthesise, for the data sets that are made of them."""
     careful: float = Field(default=0, ge=0, le=1)
     """The share of synthesised numbers that must be written digit by digit, with real digits."""
+    sums: float = Field(default=0, ge=0, le=1)
+    """The share of synthesised numbers that must be sums on a cheque's patterned paper, half of them hurried."""
     repeats: int = Field(default=1, ge=1, le=50)
     """How often an epoch shows each real sample, as long as synthetic or rehearsed ones outnumber them."""
     split_seed: Seed = 0

@@ -33,7 +33,7 @@ def load(data: Data, settings: Settings, task: Task[Any, Any]) -> Dataset:
     fonts, paths = number_sources.fonts(), number_sources.pen_paths(settings)
     own_paths = paths[:-HELD_OUT_PEN_WRITERS], paths[-HELD_OUT_PEN_WRITERS:]
     typed = [number_sources.font_digits(fonts)], list[Collection]()
-    make, few = partial(_scene, task=task, careful_share=data.careful), min(data.scenes // 2, HELD_OUT_SCENES)
+    make, few = partial(_scene, task=task, data=data), min(data.scenes // 2, HELD_OUT_SCENES)
     parts = []
     for side, (count, open_count) in enumerate([(data.scenes - few, few), (few, few // 4)]):
         within = number_sources.digits_within(real[side])
@@ -68,10 +68,8 @@ def _materials(
     return Materials(sources.writers(HAND_SHARES, DRAWN_SHARE), paths or [], fonts, numbers)
 
 
-def _scene(
-    materials: Materials, rng: np.random.Generator, task: NumberTask, careful_share: float
-) -> tuple[Ink | None, str]:
-    picture, text = number_scene(materials, rng, careful_share)
+def _scene(materials: Materials, rng: np.random.Generator, task: NumberTask, data: Data) -> tuple[Ink | None, str]:
+    picture, text = number_scene(materials, rng, data.careful, data.sums)
     line = task.prepare(picture).line
     # CTC needs up to two columns, of four pixels each, for a symbol.
     if line and len(text) <= LONGEST_TEXT and 8 * len(text) <= line.ink.shape[1] <= MOST_SQUEEZE * task.shape[1]:

@@ -18,7 +18,9 @@ EMPTY_SHARE = 0.06
 SHORT_KINDS = texts.KINDS | {"reading": 30, "decimal": 20, "sum": 2, "date": 1.5, "code": 1}
 
 
-def number_scene(materials: Materials, rng: np.random.Generator, careful_share: float = 0) -> tuple[Picture, str]:
+def number_scene(
+    materials: Materials, rng: np.random.Generator, careful_share: float = 0, sum_share: float = 0
+) -> tuple[Picture, str]:
     """A picture and its text. A careful number is written digit by digit, with real digits."""
     setting, empty = texts.pick(SETTINGS, rng), rng.random() < EMPTY_SHARE
     if setting == "real" and materials.real_numbers:
@@ -27,6 +29,8 @@ def number_scene(materials: Materials, rng: np.random.Generator, careful_share: 
     manner = (
         "glyphs" if rng.random() < careful_share else texts.pick(boxes.MANNERS, rng) if setting == "boxes" else None
     )
+    if sum_share and rng.random() < sum_share:
+        setting, empty, manner = "cheque", False, "hurried" if rng.random() < 0.5 else None
     crowded = setting == "table" and rng.random() < CROWDED_SHARE
     writer = Writer(materials, rng, manner, old_fashioned=crowded and rng.random() < 0.5)
     if setting == "boxes":
