@@ -51,6 +51,18 @@ def test_numbers_too_far_apart_for_the_network_to_see_both_stay_two():
     assert read(["1", *[{}] * 5, "9"]).text == "19"
 
 
+def test_a_doubtful_slash_in_a_long_number_is_a_doubtful_1_and_a_plain_one_stands():
+    doubtful = read([*"12345", {"/": 0.8, "1": 0.2}, *"67"])
+
+    assert (doubtful.text, doubtful.status) == ("12345167", "uncertain")
+    assert [
+        read([*start, {"/": sure, "1": 1 - sure}, *"67"]).text for start, sure in (("12345", 0.99), ("12", 0.6))
+    ] == [
+        "12345/67",
+        "12/67",
+    ]
+
+
 def test_a_batch_shares_its_inference_calls():
     network = Network([{"4": 0.6, "9": 0.4}])
 

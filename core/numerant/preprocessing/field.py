@@ -116,6 +116,8 @@ def _around(marks: Array, shape: tuple[int, ...]) -> Box:
     if tallest < 5 or (tallest < 0.2 * height and height <= 130 and tallest < 1.5 * LEGIBLE):
         return 0, 0, width, height
     large = marks[(heights >= 0.3 * tallest) | (marks[:, 2] - marks[:, 0] >= 0.5 * tallest)]
+    if height <= 130 and len(large) > 2 and (large[:, 2] - large[:, 0] < 0.5 * tallest).all():
+        return 0, 0, width, height  # a comb's teeth, which would pass for ones if they filled the strip
     start, end = large[:, :2].min(axis=0), large[:, 2:].max(axis=0)
     reach = np.array([1.2, 0.35]) * (end[1] - start[1])  # points and dashes lie beside the digits
     near = marks[((marks[:, 2:] > start - reach) & (marks[:, :2] < end + reach)).all(axis=1)]

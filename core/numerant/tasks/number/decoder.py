@@ -22,6 +22,8 @@ BARE = 0.5
 WIDE_GAP = 18  # columns
 OPEN_SEARCH = (8, 3e-4)  # the beam's width, and its floor
 RULED_SEARCH = (32, 0.02 / MOST_TRUST)
+ODD_SLASH = 0.05  # how usual a slash is at an end, or beside a long run of digits, compared with a 1 there
+_ODD_SLASH = re.compile(r"(?<!\d)/|/(?!\d)|\d{5}/|/\d{5}")
 _REPEATS = re.compile(r"([ ?])\1+")  # which say no more than one does
 
 
@@ -74,7 +76,7 @@ def _weigh(lattices: list[Array], alphabet: str, query: Query) -> Decoded:
     if rules.given:
         found = _with_rules(found, rules.trust)
     else:
-        found.sort(key=lambda each: -each.confidence)
+        found.sort(key=lambda each: -each.confidence * _usualness(each.text))
     found = found or [Candidate(FOREIGN, 0.0, None)]
     return Decoded(found, lattices[0], not found[0].text and all(ctc.bareness(each) > BARE for each in lattices))
 
@@ -91,6 +93,11 @@ def _with_gaps(lattice: Array, alphabet: str) -> Array:
     return lattice
 
 
+def _usualness(text: str) -> float:
+    """It only ranks readings. A 1 that is picked over a slash keeps its own low confidence."""
+    return ODD_SLASH if "/" in text and _ODD_SLASH.search(text) else 1
+
+
 def _with_rules(found: list[Candidate], trust: float) -> list[Candidate]:
     """Bayes' rule. A list may pick a reading that has little evidence, but cannot make it sure."""
 
@@ -99,7 +106,7 @@ def _with_rules(found: list[Candidate], trust: float) -> list[Candidate]:
 
     unsearched = max(0, 1 - sum(each.confidence for each in found))
     total = unsearched + sum(weight(each, TRUST) for each in found)
-    ranked = sorted(found, key=lambda each: -weight(each, trust))
+    ranked = sorted(found, key=lambda each: -weight(each, trust) * _usualness(each.text))
     return [Candidate(each.text, weight(each, TRUST) / total, each.broken) for each in ranked]
 
 
