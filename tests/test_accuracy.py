@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import accuracy
+from benchmarks import accuracy, reading
 from helpers import DATA, data_file
 from numerant import Client
 
@@ -43,6 +43,29 @@ def test_ok_is_common_and_seldom_wrong(counts):
 
     assert sure >= 0.95 * images
     assert wrong <= 0.002 * sure
+
+
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [("clinic-cells", 310), ("weather-cells", 740), ("pen-numbers", 62), ("exam-cells", 95), ("cheque-amounts", 106)],
+)
+def test_real_fields_are_read(client, name, most):
+    tally = reading.tally(client, name)
+
+    assert tally.wrong.sum() <= most
+    assert tally.wrong_and_ok <= 0.012 * len(tally.labels)
+
+
+def test_marks_that_are_no_part_of_a_number_are_seldom_ok(client):
+    assert reading.tally(client, "marks").wrong_and_ok <= 3
+
+
+def test_rules_remove_errors_and_do_not_invent_ids(client):
+    (plain, ruled), (listed, unlisted, _) = reading.with_a_range(client), reading.with_a_list(client, 200)
+
+    assert ruled.wrong.sum() <= 0.72 * plain.wrong.sum()
+    assert listed.wrong.sum() <= 1
+    assert unlisted.ok_share <= 0.01
 
 
 def test_five_digit_numbers_are_read_whole(client):

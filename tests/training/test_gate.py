@@ -10,6 +10,7 @@ from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import DatasetStore, Pictures
 from numerant_training.evaluation import summary
+from numerant_training.evaluation.gate import PairedScores
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Recipe
@@ -133,3 +134,11 @@ def test_copies_and_writers_never_straddle_a_split(settings, registry):
     assert (info.duplicates, info.groups) == (300, 12)
     assert all(parts)
     assert len(set.union(*parts)) == sum(map(len, parts))
+
+
+@pytest.mark.parametrize(("more_errors", "margin", "lost"), [(20, 0, True), (20, 0.2, False), (45, 0.2, True)])
+def test_a_margin_excuses_only_that_much_forgetting(more_errors, margin, lost):
+    old = np.arange(400) >= 100
+    new = np.arange(400) >= 100 + more_errors
+
+    assert PairedScores(new, old, np.full(400, "7")).lost(margin) == lost

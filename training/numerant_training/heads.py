@@ -18,6 +18,7 @@ class Head(ABC):
     any_width: ClassVar[bool]  # whether the network takes images of any width, and answers column by column
     spells: ClassVar[bool]  # whether an answer is a run of symbols, so that one value has several spellings
     threshold_samples: ClassVar[float]  # held-out ones, from which a fine-tune may go below its parent's threshold
+    forgetting: ClassVar[float]  # how many more errors, as a share, a fine-tune may make on its reference samples
     # The most samples of each kind that travel with a version.
     reference_samples: ClassVar[int]
     rehearsal_samples: ClassVar[int]
@@ -57,6 +58,7 @@ class ClassHead(Head):
 
     any_width = spells = False
     threshold_samples = inf  # the threshold also turns away what is no digit, which users' samples do not show
+    forgetting = 0.0
     reference_samples, rehearsal_samples, misread_samples = 1500, 2000, 300
 
     @classmethod
@@ -100,6 +102,7 @@ class LineHead(Head):
 
     any_width = spells = True
     threshold_samples = 50
+    forgetting = 0.2  # learning one hand well always costs a little on the hard scenes
     reference_samples, rehearsal_samples, misread_samples = 400, 2000, 100
 
     @classmethod

@@ -1,7 +1,7 @@
 """The query strings of the prediction routes."""
 
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
 import msgspec
@@ -66,7 +66,7 @@ Chosen = TypeVar("Chosen", bound=BaseModel)
 
 
 def parse(kind: type[Chosen], query: bytes) -> Chosen:
-    return cast(Chosen, _parse(kind, query))
+    return _parse(kind, query)  # type: ignore[return-value]
 
 
 @lru_cache(maxsize=64)

@@ -64,9 +64,8 @@ class DataPlane:
         kind, query, name, version = request
         content = unpack() if body_bytes <= SMALL_BYTES else None
         loaded = await self._decode_if_small(content, kind) if isinstance(content, bytes) else _if_small(content)
-        model = None
-        if loaded:
-            model = await self.models.fetch(name or kind.default_model(self._settings, loaded[0].shape), version)
+        # A model's first request loads it, in a thread.
+        model = loaded and self.models.at_hand(name or kind.default_model(self._settings, loaded[0].shape), version)
         if loaded and model and model.seconds_per_image <= CHEAP_SECONDS:
             answer = await self._batcher.answer(model, model.doing(kind).task.prepare(*loaded), query)
         else:

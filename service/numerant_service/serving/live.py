@@ -26,10 +26,8 @@ class LiveModels:
 
     def get(self, name: str, version: str | None = None) -> Model:
         """Blocks on first use, to load the model."""
-        if model := self._loaded.get((name, version)):
+        if model := self.at_hand(name, version):
             return model
-        if (live := self._loaded.get((name, None))) and live.version == version:
-            return live
         with self._loading:
             if not (model := self._loaded.get((name, version))):
                 model = self._loaded[name, version] = _settled(self._registry.load_for_serving(name, version))
@@ -37,8 +35,13 @@ class LiveModels:
                     self._loaded.pop(choice, None)
             return model
 
+    def at_hand(self, name: str, version: str | None = None) -> Model | None:
+        if model := self._loaded.get((name, version)):
+            return model
+        return live if (live := self._loaded.get((name, None))) and live.version == version else None
+
     async def fetch(self, name: str, version: str | None = None) -> Model:
-        return self._loaded.get((name, version)) or await asyncio.to_thread(self.get, name, version)
+        return self.at_hand(name, version) or await asyncio.to_thread(self.get, name, version)
 
     def serving(self) -> dict[str, str]:
         return {name: model.version for (name, version), model in self._loaded.copy().items() if version is None}

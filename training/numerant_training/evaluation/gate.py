@@ -16,6 +16,7 @@ from numerant_training.datasets.samples import Samples
 from numerant_training.evaluation.alignment import share_read
 from numerant_training.evaluation.metrics import SIGNIFICANCE, Outcomes, chance_of_lead
 from numerant_training.evaluation.reference_samples import ReferenceSamples
+from numerant_training.heads import HEADS
 
 Promote = Literal["if_better", "never", "always"]
 BELIEVABLE = 0.5  # of new data, a sound model reads at least this share of the symbols as they are labelled
@@ -73,9 +74,10 @@ class PairedScores:
     def won(self) -> bool:
         return chance_of_lead(int((self.new & ~self.old).sum()), int((self.old & ~self.new).sum())) < SIGNIFICANCE
 
-    @property
-    def lost(self) -> bool:
-        return PairedScores(self.old, self.new, self.labels).won
+    def lost(self, margin: float) -> bool:
+        """Whether the new version's errors pass the old one's, and this share more, by more than chance."""
+        losses, wins = int((self.old & ~self.new).sum()), int((self.new & ~self.old).sum())
+        return chance_of_lead(max(0, losses - int(margin * (~self.old).sum())), wins) < SIGNIFICANCE
 
     def __str__(self) -> str:
         return (
@@ -116,7 +118,7 @@ def _judge(registry: Registry, card: Card, current: Pointer | None, validation: 
     new, old = Candidate(registry, card), Candidate(registry, rival)
     for kind in np.unique(old.samples.reference.kinds).tolist():
         pair = PairedScores.of(new, old, old.samples.reference.of_kind(kind), rival.preprocessing)
-        if pair.lost:
+        if pair.lost(HEADS[card.task].forgetting if card.parent else 0):
             return Verdict(False, f"Not promoted: on the {kind!r} reference set it is worse than {title}: {pair}.")
 
     pair = PairedScores.of(new, old, validation, card.preprocessing)
