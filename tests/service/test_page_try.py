@@ -128,7 +128,7 @@ def test_several_digits_suggest_the_switch_which_keeps_the_photo_and_a_correctio
     expect(page.locator("#undo")).to_be_hidden()
     assert own.get("/datasets/feedback").status_code == 404
 
-    page.goto(f"{own.url}/healthz")
+    page.goto("data:text/html,elsewhere")  # a route of ours with no icon would log a 404 for one
     page.go_back()
     page.set_input_files("#file", SEVEN_JPG)
     expect(page.locator("#answer")).to_be_visible()
