@@ -191,13 +191,14 @@ def test_a_format_1_line_model_is_fine_tuned_from_its_own_weights_and_keeps_its_
     data_file("train"), fonts()
     registry.install_shipped(ROOT / "tests" / "format-1")
     old = registry.card("numbers", registry.versions("numbers")[0])
-    keys = {"parent": "numbers", "parent_version": old.version, "epochs": 1, "optimizer.learning_rate": 1e-4}
-    _, recipe = cookbook.find("numbers", keys | {"data.scenes": 200, "data.train_samples": 200})
+    keys = {"epochs": 1, "optimizer.learning_rate": 1e-4, "data.scenes": 200, "data.train_samples": 200}
+    _, recipe = cookbook.find("numbers", keys | {"parent": "numbers", "parent_version": old.version})
+    from_scratch = pipeline.train(cookbook.find("numbers", keys)[1], "scratch", settings, promote="never").card
 
     card = pipeline.train(recipe, "lines", settings, promote="never").card
 
     assert (card.parent, card.alphabet, card.preprocessing) == (old.title, "0123456789.,-?", "line-1")
-    assert card.curves.validation_accuracy[0] > 0.3
+    assert card.curves.validation_accuracy[0] > from_scratch.curves.validation_accuracy[0] + 0.1
 
 
 def test_weights_are_stored_by_name(settings, registry):
