@@ -1,8 +1,7 @@
 """Stacks of pages, read in the background into a spreadsheet."""
 
-import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import IO, Annotated, Any
 
@@ -19,8 +18,8 @@ from numerant.inputs.documents import Documents
 from numerant.pages import MEDIA_TYPES, Format
 from numerant.registry.model import Model
 from numerant.tasks import NumberTask
+from numerant_service.http import events
 from numerant_service.http.problems import problems
-from numerant_service.http.routes.train import SECONDS_BETWEEN_LOOKS
 from numerant_service.http.services import Services, Svc
 from numerant_service.stacks import review
 from numerant_service.stacks.corrections import CorrectedStack
@@ -100,19 +99,13 @@ def delete_stack(id: str, services: Svc) -> Response:
 async def stack_events(id: str, services: Svc) -> StreamingResponse:
     """Server-sent events: the stack, each time that it changes, until it has been read."""
 
-    async def changes(stack: Stack) -> AsyncIterator[str]:
-        yield f"data: {stack.model_dump_json()}\n\n"
-        while (before := stack).status in ("queued", "running"):
-            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
-            try:
-                stack = await run_in_threadpool(get_stack, id, services)
-            except NotFound:
-                stack = before.model_copy(update={"status": "cancelled"})
-            if stack != before:
-                yield f"data: {stack.model_dump_json()}\n\n"
+    def look_again(before: Stack) -> Stack:
+        try:
+            return get_stack(id, services)
+        except NotFound:
+            return before.model_copy(update={"status": "cancelled"})
 
-    first = await run_in_threadpool(get_stack, id, services)
-    return StreamingResponse(changes(first), media_type="text/event-stream", headers=UNCACHED)
+    return events.follow(await run_in_threadpool(get_stack, id, services), look_again)
 
 
 @router.get("/stacks/{id}/results", response_class=StreamingResponse, responses=_FILES)

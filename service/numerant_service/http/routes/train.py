@@ -1,7 +1,5 @@
 """Recipes and training jobs."""
 
-import asyncio
-from collections.abc import AsyncIterator
 from functools import partial
 from typing import Annotated, Any
 
@@ -10,6 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from numerant_service.http import events
 from numerant_service.http.examples import TRAINING_EXAMPLES
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
@@ -17,8 +16,6 @@ from numerant_service.jobs.job import Job, Order
 from numerant_training.recipes import cookbook, fine_tuning
 from numerant_training.recipes.planning import plan
 from numerant_training.recipes.schema import Recipe
-
-SECONDS_BETWEEN_LOOKS = 0.25
 
 router = APIRouter(tags=["training"], responses=problems(404, 409, 422, 503))
 _SCHEMA = {"$ref": "#/components/schemas/TrainRequest"}
@@ -102,17 +99,7 @@ def delete_job(id: str, services: Svc) -> Response:
 )
 async def job_events(id: str, services: Svc) -> StreamingResponse:
     """Server-sent events: the job, each time that it changes, until it ends."""
-
-    async def changes(job: Job) -> AsyncIterator[str]:
-        yield f"data: {job.model_dump_json()}\n\n"
-        while job.status in ("queued", "running"):
-            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
-            before, job = job, await run_in_threadpool(_look, id, services)
-            if job != before:
-                yield f"data: {job.model_dump_json()}\n\n"
-
-    first = await run_in_threadpool(_look, id, services)
-    return StreamingResponse(changes(first), media_type="text/event-stream", headers={"Cache-Control": "no-store"})
+    return events.follow(await run_in_threadpool(_look, id, services), lambda _: _look(id, services))
 
 
 def _look(id: str, services: Services) -> Job:
