@@ -1,15 +1,15 @@
 """The Sheets view, in Chromium."""
+# ruff: noqa: F811
 
 import csv
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from helpers import ROOT, Server, require, wait_for
+from helpers import ROOT, Server, wait_for
+from service.test_page import browser  # noqa: F401
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 QUIZZES, QUIZ = ROOT / "examples" / "quizzes.pdf", ROOT / "examples" / "quiz.png"
 MARKUP = "<img src=x onerror=alert(1)>"
 # No sheet keeps these rules, so both fields are in doubt on every page, whatever the model.
@@ -17,14 +17,6 @@ FIELDS = [
     {"name": MARKUP, "box": [100, 465, 345, 585], "length": 12},
     {"name": "total", "box": [835, 465, 1080, 585], "length": 12},
 ]
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    require(shutil.which("chromium"), "chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
 
 
 @pytest.fixture(scope="module")
