@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
 
 from numerant.answers import Reading
-from numerant.errors import InvalidDataset, InvalidInput, Unavailable
+from numerant.errors import InvalidDataset, InvalidInput
 from numerant.inputs.images import data_url
 from numerant.tasks import TASKS, DigitTask
 from numerant.tasks import Query as TaskQuery
 from numerant_service.http.examples import EXAMPLES
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
-from numerant_service.http.transport import bodies
+from numerant_service.http.transport import bodies, form_data
 from numerant_service.serving.data_plane import load
 from numerant_training.datasets.store import FEEDBACK, DatasetInfo, Doubt
 from numerant_training.datasets.uploads import entries, labels
@@ -56,15 +56,12 @@ async def upload(request: Request, response: Response, services: Svc) -> Dataset
     or the two files of an IDX pair. A label is a digit, a number's text, or empty for a blank field.
     Either all of it is stored or, with an error that names the fault, none of it.
     """
-    try:
-        async with request.form(max_files=1000, max_fields=10) as form:
-            name, files = (form.get("name"), [part for part in form.getlist("file") if isinstance(part, UploadFile)])
-            if not (isinstance(name, str) and files):
-                raise InvalidDataset("Send a multipart form with a 'name' and a 'file'.")
-            await run_in_threadpool(services.datasets.check_free, name)
-            info = await services.uploads.run(lambda: _take_in(name, files, services))
-    except OSError as error:
-        raise Unavailable(f"The upload could not be held on disk: {error.strerror}.") from error
+    async with form_data.parsed(request, max_files=1000) as parts:
+        name, files = parts.get("name"), form_data.files(parts)
+        if not (isinstance(name, str) and files):
+            raise InvalidDataset("Send a multipart form with a 'name' and a 'file'.")
+        await run_in_threadpool(services.datasets.check_free, name)
+        info = await services.uploads.run(lambda: _take_in(name, files, services))
     response.headers["Location"] = f"/datasets/{name}"
     return info
 

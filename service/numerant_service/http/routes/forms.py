@@ -1,7 +1,5 @@
 """Forms: where a sheet's fields are, and what they may hold."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -9,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from numerant import limits
-from numerant.errors import InvalidInput, NotFound, TooLarge, Unavailable
+from numerant.errors import InvalidInput, NotFound, TooLarge
 from numerant.inputs.documents import Documents, loadable
 from numerant.inputs.images import encode_png
 from numerant.pages import Definition, Form, FormInfo, make_form
@@ -18,9 +16,11 @@ from numerant.registry.storage import checked_name
 from numerant.tasks import NumberTask
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
+from numerant_service.http.transport import form_data
 
 router = APIRouter(tags=["forms"], responses=problems(400, 404, 409, 413, 422, 503))
 
+MOST_FILES = limits.PAGES // 10
 _EXAMPLE = '{"fields": [{"name": "total", "box": [600, 40, 790, 100], "min": 0, "max": 999}], "checks": []}'
 _SHEETS = {
     "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
@@ -50,8 +50,8 @@ async def create_form(request: Request, response: Response, services: Svc) -> Fo
     The first `file` is the reference, in whose pixels the boxes are given. A field takes the rules of /read. With
     no `definition`, the fields are proposed: look at them in /forms/{name}/pages/1.png, and PUT what you keep.
     """
-    async with _multipart(request) as parts:
-        name, files = parts.get("name"), _files(parts)
+    async with form_data.parsed(request, MOST_FILES) as parts:
+        name, files = parts.get("name"), form_data.files(parts)
         if not (isinstance(name, str) and files):
             raise InvalidInput("Send a multipart form with a 'name' and a 'file'.")
         await run_in_threadpool(services.forms.check_free, name)
@@ -101,9 +101,9 @@ async def replace_form(name: str, request: Request, services: Svc) -> FormInfo:
         return services.forms.save(name, Form(definition, pages), replace=True)
 
     if request.headers.get("content-type", "").startswith("multipart/"):
-        async with _multipart(request) as parts:
+        async with form_data.parsed(request, MOST_FILES) as parts:
             given = await _definition(parts)
-            return await services.uploads.run(lambda: replace(_files(parts), given))
+            return await services.uploads.run(lambda: replace(form_data.files(parts), given))
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -117,19 +117,6 @@ def delete_form(name: str, services: Svc) -> Response:
     """Delete a form, and the pictures of its sheets."""
     services.forms.delete(name)
     return Response(status_code=204)
-
-
-@asynccontextmanager
-async def _multipart(request: Request) -> AsyncIterator[FormData]:
-    try:
-        async with request.form(max_files=limits.PAGES // 10, max_fields=10) as parts:
-            yield parts
-    except OSError as error:
-        raise Unavailable(f"The upload could not be held on disk: {error.strerror}.") from error
-
-
-def _files(parts: FormData) -> list[UploadFile]:
-    return [part for part in parts.getlist("file") if isinstance(part, UploadFile)]
 
 
 async def _definition(parts: FormData) -> bytes | None:
