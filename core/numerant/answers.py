@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Status = Literal["ok", "uncertain", "blank"]
+UNDER_WAY = ("queued", "running")  # the statuses of a job or a stack that has not ended
 Seen = Annotated[str | None, Meta(description="With `explain`: what the network saw, as a PNG data URL.")]
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from numerant.errors import InvalidInput
 
 PREFIX = "NUMERANT_"
+PATH_PREFIX = re.compile(r"(/(?!\.+(/|$))[\w.~-]+)+", re.ASCII)  # never //host or /.., which would lead a link away
 # Kubernetes sets these for every service whose name starts with "numerant".
 _NOT_SETTINGS = re.compile(
     r"(\w+_)?(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(TCP|UDP|SCTP)://|PORT_\d+_(TCP|UDP|SCTP))"
@@ -32,9 +33,12 @@ class Settings(BaseSettings):
     numbers_model: str = "numbers"
 
     api_key: SecretStr | None = None
+    predict_key: SecretStr | None = None
     protect_predictions: bool = False
     treat_as_loopback: bool = False
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    root_path: str = ""
+    keep_alive: int = Field(default=620, gt=0)  # Google's balancers keep a connection for 600 s, and most others for 60
     access_log: bool = False
     body_timeout: float = Field(default=30, gt=0)
     worker_lease: float = Field(default=20, gt=0)
@@ -43,6 +47,20 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
+
+    @field_validator("predict_key")
+    @classmethod
+    def _differs_from_the_api_key(cls, key: SecretStr | None, others: ValidationInfo) -> SecretStr | None:
+        if key and key == others.data.get("api_key"):
+            raise ValueError(f"it must differ from {PREFIX}API_KEY, or whoever holds it may do everything")
+        return key
+
+    @field_validator("root_path")
+    @classmethod
+    def _plain_path(cls, path: str) -> str:
+        if (path := f"/{path.strip('/')}".rstrip("/")) and not PATH_PREFIX.fullmatch(path):
+            raise ValueError("it must be a path such as /digits, of letters, digits and . _ ~ -")
+        return path
 
     @field_validator("data_path", mode="before")
     @classmethod
@@ -65,7 +83,8 @@ def load_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InvalidInput(f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise InvalidInput(f"{PREFIX}{str(fault['loc'][0]).upper()}: {cause}.") from None
 
 
 def _refuse_unknown_variables() -> None:

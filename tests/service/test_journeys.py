@@ -16,7 +16,7 @@ def test_train_watch_promote_predict_and_find_it_all_after_a_restart(home):
         accepted = server.post("/train", json={})
         assert (accepted.status_code, accepted.json()["status"]) in [(202, "queued"), (202, "running")]
         with server.http.stream("GET", accepted.headers["location"] + "/events") as stream:
-            events = [json.loads(line.removeprefix("data: ")) for line in stream.iter_lines() if line]
+            events = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
         first = events[-1]
         assert (first["status"], first["model"], first["promoted"]) == ("succeeded", "regularized8", True)
         assert any(0 < event["progress"] < 1 for event in events)

@@ -43,7 +43,7 @@ def test_bad_files_and_pages_fail_alone_with_their_reasons(own):
     archive = zipped({"1.png": paper.file_of(paper.sheet()), "2.jpg": b"no picture", "notes.txt": b""})
     url = submit(own, {"=scans.pdf": tallies(2), "cut.pdf": b"%PDF-1.4", "more.zip": archive}, form="tally")
 
-    events = [json.loads(line[6:]) for line in own.get(f"{url}/events").text.splitlines() if line]
+    events = [json.loads(line[6:]) for line in own.get(f"{url}/events").text.splitlines() if line[:5] == "data:"]
     rows = list(csv.DictReader(io.StringIO(own.get(f"{url}/results?format=csv").text)))
 
     assert (events[-1]["status"], events[-1]["progress"], events[-1]["pages"]) == ("succeeded", 1, 5)

@@ -7,6 +7,7 @@ import secrets
 from ipaddress import ip_address
 from pathlib import Path
 
+from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
@@ -26,7 +27,7 @@ PUBLIC_READS = re.compile(
         ]
     )
 )
-PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
+PROXY_HEADERS = ("forwarded", "via", "x-real-ip", *(f"x-forwarded-{x}" for x in ("for", "host", "prefix", "proto")))
 
 
 def needs_permission(method: str, path: str, settings: Settings) -> bool:
@@ -44,14 +45,29 @@ def has_permission(scope: Scope, settings: Settings) -> bool:
 
 
 def check_permission(scope: Scope, settings: Settings) -> None:
-    headers = Headers(scope=scope)
-    if settings.api_key:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        expected = settings.api_key.get_secret_value().encode()
-        if not (hmac.compare_digest(token.strip().encode("latin-1"), expected) and scheme.lower() == "bearer"):
-            raise Unauthorized("This call needs the API key, sent as 'Authorization: Bearer KEY'.")
-    elif reason := _not_local(scope, headers, settings):
+    headers, path = Headers(scope=scope), scope.get("path", "")
+    predicting = scope.get("method") == "POST" and bool(path == "/feedback" or PREDICTIONS.fullmatch(path))
+    if check_key(headers.get("authorization", ""), settings, predicting=predicting):
+        return
+    if reason := _not_local(scope, headers, settings):
         raise Forbidden(f"Refused, because {reason}. Set NUMERANT_API_KEY and send it as a bearer token.")
+
+
+def check_key(authorization: str, settings: Settings, *, predicting: bool) -> bool:
+    """True if the header holds a key that allows the call, and False if the server has no API key to ask for.
+
+    `predicting` says that the call reads an image or sends a correction, which is all that the predict key may do.
+    """
+    if _holds(authorization, settings.api_key):
+        return True
+    if _holds(authorization, settings.predict_key):
+        if not predicting:
+            raise Forbidden("The predict key may only read images and send corrections. This call needs the API key.")
+        return True
+    if settings.api_key:
+        keys = "the predict key or the API key" if predicting and settings.predict_key else "the API key"
+        raise Unauthorized(f"This call needs {keys}, sent as 'Authorization: Bearer KEY'.")
+    return False
 
 
 def is_loopback(host: str) -> bool:
@@ -69,6 +85,12 @@ def stored_key(home: Path) -> Path:
         with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(secrets.token_urlsafe(32))
     return path
+
+
+def _holds(authorization: str, key: SecretStr | None) -> bool:
+    scheme, _, token = authorization.partition(" ")
+    given = token.strip().encode("latin-1", "replace")
+    return bool(key and hmac.compare_digest(given, key.get_secret_value().encode()) and scheme.lower() == "bearer")
 
 
 def _not_local(scope: Scope, headers: Headers, settings: Settings) -> str | None:

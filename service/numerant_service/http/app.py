@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from numerant import __version__
 from numerant.errors import NumerantError
 from numerant.settings import Settings, load_settings
-from numerant_service.http import openapi
+from numerant_service.http import openapi, proxy
 from numerant_service.http.gateway import Gateway
 from numerant_service.http.problems import problem_response
 from numerant_service.http.routes import (
@@ -44,7 +44,8 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         services.start()
         _tune_process()
-        yield
+        with services.streams.ending_on_signals():
+            yield
         services.stop()
 
     async def on_error(request: Request, error: Exception) -> Response:
@@ -52,19 +53,20 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
             error = HTTPException(405, headers={"Allow": "POST"})
         return problem_response(error, request.scope["path"])
 
-    app = FastAPI(
-        title="Numerant", version=__version__, description=DESCRIPTION, lifespan=lifespan, docs_url=None, redoc_url=None
-    )
+    app = FastAPI(title="Numerant", version=__version__, description=DESCRIPTION, lifespan=lifespan, openapi_url=None)
     app.state.services = services
     app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
     for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, on_error)
-    for module in (train, metrics, models, datasets, forms, stacks, stack_review, health, inference_v2, pages):
+    modules = (train, metrics, models, datasets, forms, stacks, stack_review, health, inference_v2, pages)
+    for module in modules:
         app.include_router(module.router)
     pages.mount_files(app)
 
     direct = Predictions(services.plane).endpoints
-    gateway = Gateway(app, direct, services.settings)
+    paths = (getattr(route, "path", "/") for module in modules for route in module.router.routes)
+    proxy.refuse_clash(services.settings.root_path, [*paths, *direct, "/static"])
+    gateway = Gateway(proxy.PrefixedLocations(app), direct, services.settings)
     if origins := services.settings.cors_origins:
         exposed = ["Location", "Retry-After", "X-Request-ID"]
         return CORSMiddleware(gateway, origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed)

@@ -31,7 +31,8 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
     exposed = not (access.is_loopback(host) or settings.treat_as_loopback)
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     print(f"Numerant is at http://{shown}:{listener.getsockname()[1]} (the API is at /docs)", flush=True)
-    if (exposed or settings.protect_predictions) and not settings.api_key:
+    # A proxy can make every caller look local, and a second key is pointless while the rest needs none.
+    if (exposed or settings.root_path or settings.predict_key or settings.protect_predictions) and not settings.api_key:
         path = access.stored_key(settings.home)
         os.environ["NUMERANT_API_KEY"] = path.read_text().strip()
         print(f"The API key is in {path}", flush=True)
@@ -55,6 +56,7 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool) -> None:
             server_header=False,
             ws="none",
             lifespan="on",
+            timeout_keep_alive=settings.keep_alive,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         if workers > 1:

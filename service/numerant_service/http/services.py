@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
+from numerant_service.http.events import EventStreams
 from numerant_service.serving.data_plane import DataPlane
 from numerant_service.serving.lanes import Lane
 from numerant_service.serving.listing import Listing
@@ -31,6 +32,7 @@ class Services:
         self.listing = Listing(self.registry)
         self.reports = Lane("reports", 1, capacity=32)
         self.uploads = Lane("uploads", 1, capacity=4)
+        self.streams = EventStreams()
 
     @cached_property
     def jobs(self) -> "JobQueue":

@@ -106,3 +106,8 @@ class Job(Update):
     settings: RunSettings | None = None
     metrics_url: str | None = None
     predict_url: str | None = None
+
+    def under(self, prefix: str) -> Self:
+        """With links for a caller who reaches the service under this path."""
+        links = {name: prefix + link for name in ("metrics_url", "predict_url") if (link := getattr(self, name))}
+        return self.model_copy(update=links)

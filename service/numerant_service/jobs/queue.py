@@ -12,6 +12,7 @@ from typing import Any, get_args
 from dbos import WorkflowStatus
 
 from numerant import limits
+from numerant.answers import UNDER_WAY
 from numerant.errors import Conflict, NotFound, Overloaded, Unavailable
 from numerant.registry.versions import digest
 from numerant.settings import Settings
@@ -71,7 +72,7 @@ class JobQueue:
 
     def delete(self, job_id: str) -> None:
         with self._database() as db:
-            if (status := _status(_one(db, TRAINING, job_id))) in ("queued", "running"):
+            if (status := _status(_one(db, TRAINING, job_id))) in UNDER_WAY:
                 raise Conflict(f"Job {job_id} is {status}. Cancel it first.")
             db.client.delete_workflows([job_id])
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from numerant.answers import UNDER_WAY
 from numerant.errors import Conflict, NotFound, Unavailable
 from numerant.inputs.documents import Documents
 from numerant.pages import Form
@@ -44,7 +45,7 @@ class StackQueue:
     def read_again(self, identity: str, model: Model) -> Stack:
         stack = self.open(identity)
         before = self.describe(stack)
-        if before.status in ("queued", "running") or not stack.add_run(before.run + 1, model):
+        if before.status in UNDER_WAY or not stack.add_run(before.run + 1, model):
             raise Conflict(f"The stack {identity} is being read. Wait for that to end.")
         try:
             self._enqueue(stack, before.run + 1)
@@ -77,13 +78,13 @@ class StackQueue:
         error = None
         if pages_read < record.pages:
             status, error = self._jobs.state_of(STACKS, Order(stack.id, run.number).job_id)
-            if status not in ("queued", "running"):  # its last part may have ended since the storage was asked
+            if status not in UNDER_WAY:  # its last part may have ended since the storage was asked
                 run, pages_read = stack.progress()
         if pages_read == record.pages:
             status, error = "succeeded", None
         elif status is None and datetime.now(UTC) - run.started < QUEUEING:
             status = "queued"
-        elif status not in ("queued", "running"):
+        elif status not in UNDER_WAY:
             status, error = "failed", error or STOPPED
         return Stack(
             id=stack.id,

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
+
+from numerant_service.http import proxy
 
 STATIC = Path(__file__).parents[1] / "static"
 POLICY = "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -13,7 +15,9 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-async def page() -> FileResponse:
+async def page(request: Request) -> Response:
+    if not (request.scope.get("raw_path") or b"/").endswith(b"/"):  # the bare prefix, where relative links go astray
+        return RedirectResponse("/")
     return FileResponse(STATIC / "index.html", headers={"Content-Security-Policy": POLICY})
 
 
@@ -21,6 +25,17 @@ async def page() -> FileResponse:
 async def docs() -> FileResponse:
     policy = f"{POLICY}; style-src 'self' 'unsafe-inline'"  # Swagger UI sets styles from script
     return FileResponse(STATIC / "docs.html", headers={"Content-Security-Policy": policy})
+
+
+@router.get("/docs/")
+async def docs_with_a_slash() -> Response:
+    return RedirectResponse("../docs")
+
+
+@router.api_route("/openapi.json", methods=["GET", "HEAD"])
+async def openapi_document(request: Request) -> Response:
+    prefix = proxy.prefix_of(request.scope)
+    return JSONResponse(request.app.openapi() | ({"servers": [{"url": prefix}]} if prefix else {}))
 
 
 def mount_files(app: FastAPI) -> None:

@@ -13,12 +13,12 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from numerant import limits
+from numerant.answers import UNDER_WAY
 from numerant.errors import Conflict, InvalidInput, NotFound, Unavailable
 from numerant.inputs.documents import Documents
 from numerant.pages import MEDIA_TYPES, Format
 from numerant.registry.model import Model
 from numerant.tasks import NumberTask
-from numerant_service.http import events
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.stacks import review
@@ -105,7 +105,7 @@ async def stack_events(id: str, services: Svc) -> StreamingResponse:
         except NotFound:
             return before.model_copy(update={"status": "cancelled"})
 
-    return events.follow(await run_in_threadpool(get_stack, id, services), look_again)
+    return services.streams.follow(await run_in_threadpool(get_stack, id, services), look_again)
 
 
 @router.get("/stacks/{id}/results", response_class=StreamingResponse, responses=_FILES)
@@ -118,7 +118,7 @@ async def stack_results(id: str, services: Svc, format: Format = "json") -> Stre
 
     def written() -> IO[bytes]:
         stack = services.stacks.open(id)
-        if services.stacks.describe(stack).status in ("queued", "running"):
+        if services.stacks.describe(stack).status in UNDER_WAY:
             raise Conflict(f"The stack is still being read. /stacks/{id}/pages has what there is so far.")
         with ExitStack() as on_failure:
             file = on_failure.enter_context(tempfile.TemporaryFile())

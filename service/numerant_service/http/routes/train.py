@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Header, Query, Response
+from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from numerant_service.http import events
+from numerant_service.http import proxy
 from numerant_service.http.examples import TRAINING_EXAMPLES
 from numerant_service.http.problems import problems
-from numerant_service.http.services import Services, Svc
+from numerant_service.http.services import Svc
 from numerant_service.jobs.job import Job, Order
 from numerant_training.recipes import cookbook, fine_tuning
 from numerant_training.recipes.planning import plan
@@ -19,6 +19,13 @@ from numerant_training.recipes.schema import Recipe
 
 router = APIRouter(tags=["training"], responses=problems(404, 409, 422, 503))
 _SCHEMA = {"$ref": "#/components/schemas/TrainRequest"}
+
+
+async def _prefix(request: Request) -> str:
+    return proxy.prefix_of(request.scope)
+
+
+Prefix = Annotated[str, Depends(_prefix)]
 
 
 class NamedRecipe(BaseModel):
@@ -43,6 +50,7 @@ def list_recipes() -> list[NamedRecipe]:
 )
 def train(
     services: Svc,
+    prefix: Prefix,
     response: Response,
     keys: Annotated[dict[str, Any] | None, Body(openapi_examples=TRAINING_EXAMPLES)] = None,
     idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the same job.")] = None,
@@ -62,23 +70,28 @@ def train(
     services.registry.storage.check()
     job = services.jobs.submit(order, idempotency_key)
     response.headers["Location"] = f"/train/{job.id}"
-    return job
+    return job.under(prefix)
 
 
 @router.get("/train")
 def list_jobs(
     services: Svc,
+    prefix: Prefix,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     offset: Annotated[int, Query(ge=0, le=1_000_000, description="How many of the newest to skip.")] = 0,
     version: Annotated[str | None, Query(description="Only the job that made this version.")] = None,
 ) -> list[Job]:
     """Jobs, newest first."""
-    return services.jobs.that_made(version) if version else services.jobs.recent(limit, offset=offset)
+    jobs = services.jobs.that_made(version) if version else services.jobs.recent(limit, offset=offset)
+    return [job.under(prefix) for job in jobs]
 
 
 @router.get("/train/{id}")
-def get_job(id: str, services: Svc) -> Job:
-    return _look(id, services)
+def get_job(id: str, services: Svc, prefix: Prefix) -> Job:
+    job = services.jobs.get(id)
+    if job.promoted:
+        services.models.refresh()  # whoever learns of a promotion here can rely on it at once
+    return job.under(prefix)
 
 
 @router.delete("/train/{id}")
@@ -97,13 +110,7 @@ def delete_job(id: str, services: Svc) -> Response:
 @router.get(
     "/train/{id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
 )
-async def job_events(id: str, services: Svc) -> StreamingResponse:
+async def job_events(id: str, services: Svc, prefix: Prefix) -> StreamingResponse:
     """Server-sent events: the job, each time that it changes, until it ends."""
-    return events.follow(await run_in_threadpool(_look, id, services), lambda _: _look(id, services))
-
-
-def _look(id: str, services: Services) -> Job:
-    job = services.jobs.get(id)
-    if job.promoted:
-        services.models.refresh()  # whoever learns of a promotion here can rely on it at once
-    return job
+    look = partial(get_job, id, services, prefix)
+    return services.streams.follow(await run_in_threadpool(look), lambda _: look())

@@ -18,8 +18,9 @@ export async function api(path, { method = "GET", query, json, body, headers, si
       signal: AbortSignal.any([signal, timeout && AbortSignal.timeout(timeout)].filter(Boolean)),
     }).catch(unreachable);
     if (response.ok) return response.status === 204 ? null : response.json().catch(unreachable);
-    if (response.status === 401 && (await (asking ??= askForKey()))) continue;
     const { status } = response;
+    // With a key in hand, 403 means that it is the one which may only predict.
+    if ((status === 401 || (status === 403 && hasKey())) && (await (asking ??= askForKey(status)))) continue;
     const problem = await response.json().catch(() => ({}));
     const error = new Error(problem.detail ?? `The server answered ${status}.`);
     throw Object.assign(error, { status, refused: status === 401 || status === 403 });
@@ -29,9 +30,10 @@ export async function api(path, { method = "GET", query, json, body, headers, si
 /** For a request that is repeated anyway, so that one which hangs cannot hold up the rest. */
 export const poll = (path, signal, query) => api(path, { signal, query, timeout: 30_000 });
 
-function askForKey() {
+function askForKey(status) {
   const dialog = $("key-dialog");
-  dialog.querySelector("h2").textContent = hasKey() ? "That key was not accepted" : "This server needs its API key";
+  const refusal = status === 403 ? "That key may only read and correct" : "That key was not accepted";
+  dialog.querySelector("h2").textContent = hasKey() ? refusal : "This server needs its API key";
   dialog.returnValue = $("key").value = "";
   dialog.showModal();
   return new Promise((resolve) => {
