@@ -27,7 +27,13 @@ NUMERANT = [sys.executable, "-m", "numerant_service"]
 ONNX = max(SHIPPED.glob("digits28/*/model.onnx"))
 SERVER_CORE, LOAD_CORE = (["taskset", "-c", str(core)] for core in sorted(os.sched_getaffinity(0))[:2])
 PEERS = {
-    "mlserver": ["mlserver==1.7.1", "onnxruntime"],
+    # Left to itself, pip finds no releases of OpenTelemetry that agree with one another.
+    "mlserver": [
+        "mlserver==1.7.1",
+        "onnxruntime",
+        "opentelemetry-sdk==1.46.1",
+        *(f"opentelemetry-instrumentation-{part}==0.67b1" for part in ("fastapi", "grpc")),
+    ],
     "kserve": ["kserve==0.21.0", "onnxruntime"],
     "bentoml": ["bentoml==1.4.40", "onnxruntime", "uvloop", "httptools"],
     "litserve": ["litserve==0.2.19", "onnxruntime"],

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from numerant import limits
 from numerant.errors import NumerantError, Overloaded, TimedOut, TooLarge
 from numerant.settings import Settings
-from numerant_service.http import access
+from numerant_service.http import access, proxy
 from numerant_service.http.problems import problem_response
 from numerant_service.http.transport import compression
 from numerant_service.http.transport.json_input import check_depth, parse_plain
@@ -30,7 +30,7 @@ Endpoint = Callable[[bytes, str, bytes, Receive], Awaitable[bytes]]
 
 BUFFERED_BYTES = 8 * limits.REQUEST_BYTES  # all the bodies that one process holds at a time
 SLOWEST_UPLOAD = 4096  # bytes a second, once the first timeout has passed
-UPLOADS = re.compile(r"POST /(datasets|forms|stacks)|PUT /forms/[^/]+")  # which stream to disk
+UPLOADS = re.compile(r"POST /(datasets|forms|stacks|models/[^/]+/versions)|PUT /forms/[^/]+")  # which stream to disk
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _JSON = (b"content-type", b"application/json")
 
@@ -74,7 +74,7 @@ class Exchange:
     def send(self, message: Message) -> Awaitable[None]:
         if message["type"] == "http.response.start":
             self.status = message["status"]
-            message["headers"] = [*message["headers"], (b"x-request-id", self.id)]
+            message["headers"] = [*message.get("headers", ()), (b"x-request-id", self.id)]
         return self._send(message)
 
 
@@ -88,6 +88,8 @@ class Gateway:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)), self._watchdog)
+        if self._settings.root_path or scope.get("root_path"):
+            proxy.remove_prefix(scope, self._settings)
         path, failure = scope["path"], None
         # A redirect would lose the body with many clients. The docs page does get one, for its relative links.
         if path[-1:] == "/" and path not in ("/", "/docs/"):

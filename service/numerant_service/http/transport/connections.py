@@ -10,7 +10,7 @@ from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from numerant.settings import load_settings
+from numerant.settings import Settings, load_settings
 
 HEAD_BYTES = 64 * 1024  # the request line and headers, or a chunked body's trailers
 MOST_OPEN_FILES = 16_384
@@ -27,6 +27,7 @@ class Connection(HttpToolsProtocol):
     steps = 0  # heads and pieces of body so far
     counted_steps = 0
     silent_since = 0.0
+    idle_until = 0.0  # when it was last seen to be idle
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
@@ -66,6 +67,11 @@ class Connection(HttpToolsProtocol):
         return self.cycle is None or self.cycle.response_complete
 
     @property
+    def idle(self) -> bool:
+        """It has been answered, and no other request has begun."""
+        return self.cycle is not None and self.cycle.response_complete and self.cycle.scope is self.scope
+
+    @property
     def owes_a_reply(self) -> bool:
         """Whether the client is waiting for the server, and so has every right to be silent."""
         return bool(self.transport.get_write_buffer_size()) or not (self.between_requests or self.cycle.more_body)
@@ -85,8 +91,8 @@ class Connection(HttpToolsProtocol):
 class Pool:
     """Closes connections that stay silent, and the longest silent ones early when descriptors run short."""
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, capacity: int, patience: float) -> None:
-        self._loop, self._capacity, self._patience = loop, capacity, patience
+    def __init__(self, loop: asyncio.AbstractEventLoop, capacity: int, settings: Settings) -> None:
+        self._loop, self._capacity, self._settings = loop, capacity, settings
         self.open: set[Connection] = set()
         self._go_round()
 
@@ -104,17 +110,25 @@ class Pool:
 
     def _go_round(self) -> None:
         self._note_progress()
-        overdue = time.monotonic() - self._patience
-        # The gateway times a stalled body itself, and answers it with 408.
-        for each in [each for each in self.open if each.between_requests and each.silent_since < overdue]:
+        now = time.monotonic()
+        for each in [each for each in self.open if self._overdue(each, now)]:
             self._close(each)
         self._loop.call_later(SECONDS_BETWEEN_ROUNDS, self._go_round)
+
+    def _overdue(self, connection: Connection, now: float) -> bool:
+        if connection.idle:  # a balancer that reuses a connection just as we close it answers 502
+            return now - connection.silent_since > self._settings.keep_alive
+        # The gateway times a stalled body itself, and answers it with 408.
+        waited = now - max(connection.silent_since, connection.idle_until)
+        return connection.between_requests and waited > self._settings.body_timeout
 
     def _note_progress(self) -> None:
         now = time.monotonic()
         for each in self.open:
             if each.steps != each.counted_steps or each.owes_a_reply:
                 each.counted_steps, each.silent_since = each.steps, now
+            if each.idle:
+                each.idle_until = now
 
     def _close(self, connection: Connection) -> None:
         self.open.discard(connection)
@@ -124,7 +138,7 @@ class Pool:
 @cache
 def _pool(loop: asyncio.AbstractEventLoop) -> Pool:
     files = allow_open_files()
-    return Pool(loop, files - min(files // 2, 256), load_settings().body_timeout)  # the rest are for our own files
+    return Pool(loop, files - min(files // 2, 256), load_settings())  # the rest are for our own files
 
 
 def allow_open_files() -> int:
