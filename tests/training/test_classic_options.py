@@ -25,6 +25,7 @@ DIGITS = Samples.seen_by(DigitTask("scale-only", 8), *published.bundled_digits()
 TRAIN, VALIDATION = DIGITS[:600], DIGITS[600:900]
 CONV = {"kind": "conv", "channels": 6, "stride": 2}
 SWARM = {"kind": "swarm", "learning_rate": 0.3, "particles": 20}
+DICTIONARY = {"method": "dictionary", "frozen": True}
 OPTIONS = {
     "recurrent": {"layers": [{"kind": "recurrent", "units": 24}]},
     "recurrent over maps": {"layers": [CONV, {"kind": "recurrent", "units": 24}], "biases": False},
@@ -35,6 +36,9 @@ OPTIONS = {
     "svm": {"layers": [CONV], "svm": {}},
     "random svm": {"layers": [CONV], "svm": {"features": "random"}},
     "swarm": {"layers": [], "optimizer": SWARM, "epochs": 150},
+    "autoencoder": {"layers": [CONV, CONV], "pretraining": {}},
+    "dictionary": {"layers": [CONV], "pretraining": DICTIONARY, "svm": {"gamma": 0.5}, "biases": False},
+    "convex": {"layers": [], "convex": {"units": 60}, "epochs": 3, "deskew": True},
 }
 
 
@@ -104,9 +108,10 @@ def test_more_components_than_the_images_have_is_refused():
 def test_the_exported_svm_answers_as_scikit_learns_does(digits):
     train = TRAIN[np.isin(TRAIN.labels.astype(int), digits)]
     features, unseen = (part.images.reshape(-1, 64) / 255 for part in (train, VALIDATION))
-    theirs = SVC(C=3, gamma=1 / features.var(axis=0).sum()).fit(features, train.labels.astype(int)).predict(unseen)
+    theirs = SVC(C=3, gamma=2 / features.var(axis=0).sum()).fit(features, train.labels.astype(int)).predict(unseen)
 
-    ours = exported(fitted(train, layers=[], svm={"c": 3, "features": "random"}))(VALIDATION.images).argmax(axis=1)
+    result = fitted(train, layers=[], svm={"c": 3, "gamma": 2, "features": "random"})
+    ours = exported(result)(VALIDATION.images).argmax(axis=1)
 
     assert (ours == theirs).mean() >= 0.99  # they break a tied vote differently
 
@@ -134,13 +139,21 @@ def test_a_member_may_have_its_own_width_and_slant():
     assert [(each.deskew, each.width) for each in recipe.networks()] == [(True, None), (True, 12), (False, None)]
 
 
-def test_a_version_with_every_option_can_be_fine_tuned(settings):
-    keys = {**TINY, "deskew": True, "projection": {"components": 20}, "svm": {}, "looks": True}
-    parent = pipeline.train(Recipe(**keys), "classic", settings).card
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"deskew": True, "projection": {"components": 20}, "svm": {}, "looks": True},
+        OPTIONS["dictionary"],
+        OPTIONS["convex"],
+    ],
+    ids=["svm", "dictionary", "convex"],
+)
+def test_a_version_with_any_option_can_be_fine_tuned(keys, settings):
+    parent = pipeline.train(Recipe(**TINY | keys), "classic", settings).card
     recipe = Recipe(parent="classic", epochs=2)
 
     child = pipeline.train(recipe, "tuned", settings).card
 
     assert child.curves.validation_loss[0] == pytest.approx(parent.curves.validation_loss[-1], rel=1e-4)
     assert child.evaluation.accuracy > 0.9
-    assert child.recipe["looks"]
+    assert child.recipe["looks"] == parent.recipe["looks"]

@@ -24,7 +24,7 @@ WATCHED_STRIPS = 200  # in a fine-tune of a line network, whose epochs are hardl
 TYPICAL_SAMPLES = 500
 CURVE_POINTS = 400
 BLOWN_UP = 100  # times the loss of the untrained network
-OPTIMISERS: dict[str, Any] = {"cg": LineSearch, "lbfgs": LineSearch, **classic.OPTIMISERS}  # any other kind descends
+OPTIMISERS: dict[str, Any] = {"cg": LineSearch, "lbfgs": LineSearch}  # any other kind descends
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def fit(
     began = time.monotonic()
     recipe, objective = network.recipe, Objective(network, len(train))
     patience, epochs = recipe.regularization.patience, recipe.gradient_epochs
-    optimiser = OPTIMISERS.get(recipe.optimizer.kind, Descent)(objective, train)
+    optimiser = (classic.optimiser(recipe) or OPTIMISERS.get(recipe.optimizer.kind, Descent))(objective, train)
     most = WATCHED_STRIPS if start and network.head.any_width else WATCHED_SAMPLES
     watched = Samples.join(train.spread(most), validation)
     held_out = np.arange(len(watched)) >= len(watched) - len(validation)

@@ -49,8 +49,8 @@ class Network:
         for index, step in enumerate(self.steps):
             if isinstance(step, steps.Solved) and step.stage == stage:
                 some = train.spread(step.most_samples)
-                values = step.solve(self._inputs_of(index, weights, some), self.head.targets(some.labels))
-                weights = Weights(weights.learned, [*weights.fixed[:index], values, *weights.fixed[index + 1 :]])
+                values = step.solve(self.inputs_of(index, weights, some), self.head.targets(some.labels))
+                weights = weights.replacing(index, values)
         return weights
 
     def apply(self, weights: Weights, pixels: Array, mode: Mode, stop: int | None = None) -> tuple[Array, list[Values]]:
@@ -87,7 +87,8 @@ class Network:
                 x = step.export(learned | fixed, x, graph)
         return x
 
-    def _inputs_of(self, step: int, weights: Weights, samples: Samples) -> arrays.Array:
+    def inputs_of(self, step: int, weights: Weights, samples: Samples) -> arrays.Array:
+        """What that step is given, as (N, values)."""
         run = jax.jit(lambda images: self.apply(weights, images, Mode(), step)[0].reshape(len(images), -1))
         return np.concatenate([run(samples.images[start : start + 250]) for start in range(0, len(samples), 250)])
 
@@ -98,7 +99,7 @@ class Network:
             shape = first[1]
         for number, layer in enumerate(self.recipe.layers):
             name = f"layers.{number}"
-            yield name, _step_for(layer, shape)
+            yield name, classic.layer_step(self.recipe, layer, shape) or _step_for(layer, shape)
             shape = layer.output(shape)
             if getattr(layer, "batch_norm", False):
                 yield f"{name}.batch_norm", steps.Normalisation(shape[-1])

@@ -31,6 +31,14 @@ class Weights(NamedTuple):
     learned: list[Values]
     fixed: list[Values]
 
+    def replacing(self, step: int, values: Values) -> "Weights":
+        """With new values for one step. Each stays learned or fixed, as it was."""
+        learned, fixed = (
+            [*part[:step], {name: values.get(name, old) for name, old in part[step].items()}, *part[step + 1 :]]
+            for part in self
+        )
+        return Weights(learned, fixed)
+
 
 @dataclass(frozen=True)
 class Mode:
@@ -59,7 +67,7 @@ class Step:
 
 
 class Solved(Step):
-    """A step that works out its fixed values in one go, from what the steps before it give."""
+    """A step that works out some of its values in one go, from what the steps before it give."""
 
     stage: ClassVar[Stage]
     most_samples: ClassVar[int]

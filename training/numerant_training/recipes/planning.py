@@ -17,7 +17,7 @@ from numerant_training.recipes.schema import Recipe
 WEIGHTS = "weights.npz"
 INHERITED = (
     *("layers", "members", "screen", "biases", "inputs", "loss"),
-    *("deskew", "width", "projection", "svm", "looks", "int8"),
+    *("deskew", "width", "projection", "svm", "pretraining", "convex", "boosting", "looks", "int8"),
 )
 
 

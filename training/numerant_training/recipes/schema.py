@@ -9,7 +9,7 @@ from numerant import limits
 from numerant.preprocessing import LINE_FRAMINGS, Preprocessing
 from numerant.registry.storage import NAME_PATTERN
 from numerant.tasks import TaskName
-from numerant_training.recipes.layers import Dense, Layer, Projection, Recurrent, Section, Shape
+from numerant_training.recipes.layers import Conv, Dense, Layer, Pool, Projection, Recurrent, Section, Shape
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Layers = Annotated[tuple[Layer, ...], Field(max_length=32)]
@@ -107,8 +107,38 @@ class Svm(Section):
 
     c: float = Field(default=10, gt=0, le=1e4)
     """The cost of a sample inside the margin."""
+    gamma: float = Field(default=1, gt=0, le=100)
+    """How narrow the kernel is, in units of one over the features' total variance."""
     features: Literal["trained", "random"] = "trained"
     """With `random`, the layers keep their starting weights."""
+
+
+class Pretraining(Section):
+    """Learn the filters of each convolution from patches, without labels, before any training with them."""
+
+    method: Literal["autoencoder", "dictionary"] = "autoencoder"
+    sparsity: float = Field(default=0.1, gt=0, le=1)
+    """The weight of the code's L1 norm, against the error in rebuilding a patch of unit length."""
+    frozen: bool = False
+    """Leave the filters as they were learnt."""
+
+
+class Convex(Section):
+    """A deep convex net in place of all layers. Each epoch stacks one more module."""
+
+    units: int = Field(default=500, ge=1, le=4000)
+    """Sigmoid units in each module."""
+    ridge: float = Field(default=1, ge=1e-3, le=1e6)
+    """λ in the ridge regression that solves a module's output weights."""
+    passes: int = Field(default=2, ge=1, le=100)
+    """How often a module's hidden weights descend over the data. Its output weights are solved anew each time."""
+
+
+class Boosting(Section):
+    """Train three networks in turn, each on distorted images that those before it find hard."""
+
+    copies: int = Field(default=20, ge=1, le=1000)
+    """The most distorted copies of the training set to search for them."""
 
 
 class Member(Section):
@@ -147,6 +177,8 @@ class Recipe(Section):
     layers: Layers = ()
     """The hidden layers. The output layer follows from the loss."""
     svm: Svm | None = None
+    pretraining: Pretraining | None = None
+    convex: Convex | None = None
     biases: bool = True
     init_range: float | None = Field(default=None, gt=0, le=10)
     """Start weights and biases uniform in ± this. By default they are scaled to each layer's width."""
@@ -155,6 +187,7 @@ class Recipe(Section):
     regularization: Regularization = Regularization()
     optimizer: Optimizer = Optimizer()
     members: tuple[Member, ...] = Field(default=(), max_length=limits.MEMBERS)
+    boosting: Boosting | None = None
     screen: Screen | None = None
     looks: bool = False
     """Answer from five looks at each image: as it is, turned both ways, smaller and larger. A screen takes one."""
@@ -175,7 +208,7 @@ class Recipe(Section):
         if self.task == "number" and (self.screen or any(network.mixes_columns for network in self.networks())):
             raise ValueError(
                 "a ctc network keeps its columns apart: it takes no dense layer, recurrent layer, screen, "
-                "projection, svm, deskew, width or looks"
+                "projection, svm, convex, boosting, deskew, width or looks"
             )
         if self.svm and self.loss != "cross_entropy":
             raise ValueError("an svm's features are trained with the cross_entropy loss")
@@ -185,6 +218,24 @@ class Recipe(Section):
             raise ValueError("parent_version needs a parent")
         return self
 
+    @model_validator(mode="after")
+    def _historical_methods_agree(self) -> Self:
+        layers = [layer for network in self.networks() for layer in network.layers]
+        if self.parent:  # its networks replace these, and were checked when it was trained
+            return self
+        if self.pretraining and not any(isinstance(layer, Conv) for layer in layers):
+            raise ValueError("pretraining learns the filters of conv layers, and there is none")
+        if self.boosting and (self.members or self.screen or self.svm or self.convex):
+            raise ValueError("boosting makes its own three networks: it takes no members, screen, svm or convex")
+        if self.convex and (layers or self.projection or self.svm):
+            raise ValueError("a convex net is the whole network: it takes no layers, projection or svm")
+        if self.convex and (self.inputs, self.loss, self.biases) != ("unit", "cross_entropy", True):
+            raise ValueError("a convex net needs the default inputs, loss and biases")
+        unregularised = self.regularization == Regularization(patience=self.regularization.patience)
+        if self.convex and (not unregularised or self.optimizer.searches or self.optimizer.focus):
+            raise ValueError("a convex net takes plain gradient steps, and no regulariser but its ridge and patience")
+        return self
+
     @property
     def task(self) -> TaskName:
         return "number" if self.loss == "ctc" else "digit"
@@ -192,7 +243,11 @@ class Recipe(Section):
     @property
     def gradient_epochs(self) -> int:
         """A fine-tune always has some: it adapts even random features to its parent's machine."""
-        return 0 if self.svm and self.svm.features == "random" and not self.parent else self.epochs
+        if self.parent or not self.svm:
+            return self.epochs
+        only_filters = all(isinstance(at, Pool) or (isinstance(at, Conv) and not at.batch_norm) for at in self.layers)
+        frozen = self.pretraining and self.pretraining.frozen and only_filters
+        return 0 if frozen or self.svm.features == "random" else self.epochs
 
     @property
     def has_dense_layers(self) -> bool:
@@ -201,11 +256,13 @@ class Recipe(Section):
     @property
     def mixes_columns(self) -> bool:
         flattens = any(isinstance(layer, Dense | Recurrent) for layer in self.layers)
-        return any((flattens, self.projection, self.svm, self.deskew, self.width, self.looks))
+        return any(
+            (flattens, self.projection, self.svm, self.convex, self.boosting, self.deskew, self.width, self.looks)
+        )
 
     def networks(self) -> list["Recipe"]:
         """One plain recipe for each network to fit: the members, then the screen."""
-        parts = [*(self.members or [Member()]), *([self.screen] if self.screen else [])]
+        parts = [*(self.members or [Member()] * (3 if self.boosting else 1)), *([self.screen] if self.screen else [])]
         return [
             self.model_copy(
                 update={
@@ -233,4 +290,8 @@ class Recipe(Section):
                 raise ValueError(f"{name}: {error}") from None
         if self.svm and prod(shape) > limits.SVM_FEATURES:
             raise ValueError(f"svm: the layers give {prod(shape):,} features; the limit is {limits.SVM_FEATURES:,}")
+        if self.convex:
+            modules = 1 if self.parent else self.epochs  # a parent's stack has passed this check already
+            module = Dense(units=self.convex.units).parameters((prod(shape) + 10 * modules,))
+            return modules * module, values + self.convex.units
         return parameters + Dense(units=10).parameters(shape), values + 10

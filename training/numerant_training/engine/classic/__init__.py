@@ -1,14 +1,24 @@
-"""The historical methods. They plug in through these four names, and the fit loop knows none of them."""
+"""The historical methods. They plug in through these functions, and the fit loop knows none of them.
+
+Boosting stands above the loop instead, and calls it three times.
+"""
 
 from numerant_training.engine.classic.alignment import Alignment
+from numerant_training.engine.classic.convex import ConvexStack, Stacking
+from numerant_training.engine.classic.pretraining import PretrainedConvolution
 from numerant_training.engine.classic.projection import Projecting
 from numerant_training.engine.classic.svm import SupportVectors
 from numerant_training.engine.classic.swarm import Swarm
 from numerant_training.engine.steps import Step
-from numerant_training.recipes.layers import Shape
+from numerant_training.recipes.layers import Conv, Layer, Shape
 from numerant_training.recipes.schema import Recipe
 
-OPTIMISERS = {"swarm": Swarm}
+
+def optimiser(recipe: Recipe) -> type[Stacking | Swarm] | None:
+    """What runs the epochs in place of plain descent. A fine-tune adds no modules to a stack."""
+    if recipe.convex and not recipe.parent:
+        return Stacking
+    return Swarm if recipe.optimizer.kind == "swarm" else None
 
 
 def pixel_step(recipe: Recipe, shape: Shape) -> Step | None:
@@ -23,6 +33,15 @@ def input_step(recipe: Recipe, shape: Shape) -> tuple[Step, Shape] | None:
     return None
 
 
+def layer_step(recipe: Recipe, layer: Layer, shape: Shape) -> Step | None:
+    """What replaces a hidden layer."""
+    if recipe.pretraining and isinstance(layer, Conv):
+        return PretrainedConvolution(shape, layer, recipe.pretraining, recipe.biases, recipe.seed)
+    return None
+
+
 def output_step(recipe: Recipe, shape: Shape, classes: int) -> Step | None:
     """What replaces the output layer."""
-    return SupportVectors(shape, classes, recipe.svm.c) if recipe.svm else None
+    if recipe.convex:
+        return ConvexStack(shape, classes, recipe.convex, recipe.seed)
+    return SupportVectors(shape, classes, recipe.svm) if recipe.svm else None

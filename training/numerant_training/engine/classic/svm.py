@@ -10,6 +10,7 @@ from jax import Array
 from numerant import arrays, limits
 from numerant_training.engine.onnx_builder import OnnxBuilder
 from numerant_training.engine.steps import Linear, Mode, Solved, Values
+from numerant_training.recipes.schema import Svm
 
 NO_CONTEST = 20.0  # a margin far past any that a machine gives
 
@@ -21,7 +22,7 @@ class SupportVectors(Linear, Solved):
     Each pair of classes has a machine. A class's logit is its smallest margin over any other.
     """
 
-    c: float
+    spec: Svm
 
     stage = "after"
     most_samples = limits.SVM_SAMPLES
@@ -32,14 +33,14 @@ class SupportVectors(Linear, Solved):
     def solve(self, features: arrays.Array, labels: arrays.Array) -> Values:
         from sklearn.svm import SVC
 
-        gamma, present = 1 / (features.var(axis=0).sum() + 1e-9), np.unique(labels)
+        gamma, present = self.spec.gamma / (features.var(axis=0).sum() + 1e-9), np.unique(labels)
         votes = np.zeros((len(labels), self.units, self.units), np.float32)
         intercepts = np.full((self.units, self.units), -NO_CONTEST, np.float32)
         intercepts[present] = NO_CONTEST
         supports = np.arange(len(labels)) == 0  # never empty, even with one class
         for first, second in combinations(present, 2):
             rows = np.flatnonzero((labels == first) | (labels == second))
-            machine = SVC(C=self.c, gamma=gamma).fit(features[rows], labels[rows] == first)
+            machine = SVC(C=self.spec.c, gamma=gamma).fit(features[rows], labels[rows] == first)
             rows = rows[machine.support_]
             supports[rows] = True
             for sign, one, other in ((1, first, second), (-1, second, first)):
