@@ -1,8 +1,10 @@
 """Clients that say too much, say nothing, or leave."""
 
 import contextlib
+import json
 import signal
 import socket
+from http.client import parse_headers
 
 import numpy as np
 import psutil
@@ -33,6 +35,23 @@ def test_headers_have_a_limit(server, size, status):
 def test_an_endless_head_is_cut_off(server, start):
     with connect(server) as connection, pytest.raises(ConnectionError):
         connection.sendall(start + b"x" * 2**25)
+
+
+def test_pipelined_predictions_are_answered_in_order_and_the_last_may_close(server, ten):
+    def request(digit, last):
+        head = f"POST /predict HTTP/1.1\r\nContent-Length: 784\r\nX-Request-ID: r{digit}\r\n"
+        return head.encode() + b"Connection: close\r\n" * last + b"\r\n" + ten[digit].tobytes()
+
+    with connect(server) as connection, connection.makefile("rb") as replies:
+        connection.sendall(b"".join(request(digit, digit == 9) for digit in range(10)))
+        for digit in range(10):
+            assert replies.readline() == b"HTTP/1.1 200 OK\r\n"
+            headers = parse_headers(replies)
+            assert json.loads(replies.read(int(headers["content-length"])))["digit"] == digit
+            assert (headers["x-request-id"], headers["content-type"]) == (f"r{digit}", "application/json")
+            assert "date" in headers
+            assert headers["connection"] == ("close" if digit == 9 else None)
+        assert replies.read() == b""
 
 
 @pytest.mark.parametrize("said", [b"", b"POST /predict HTTP/1.1\r\nContent-Length: 9\r\n\r\n"], ids=["nothing", "head"])

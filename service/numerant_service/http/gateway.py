@@ -19,7 +19,7 @@ from numerant.errors import NumerantError, Overloaded, TimedOut, TooLarge
 from numerant.settings import Settings
 from numerant_service.http import access, proxy
 from numerant_service.http.problems import problem_response
-from numerant_service.http.transport import compression
+from numerant_service.http.transport import compression, cycles
 from numerant_service.http.transport.json_input import check_depth, parse_plain
 from numerant_service.http.transport.watchdog import Watchdog
 from numerant_service.logs import log
@@ -44,6 +44,11 @@ class Exchange:
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         given = self.headers.get(b"x-request-id")
         self.id = given if given and _REQUEST_ID.fullmatch(given) else request_id
+        self._cycle = cycles.behind(send)
+
+    def arrived_whole(self, limit: int) -> bytes | None:
+        """The body, if it needs no waiting for and no unpacking."""
+        return cycles.take_body(self._cycle, limit) if self._cycle and b"content-encoding" not in self.headers else None
 
     def decompress(self, limit: int) -> None:
         """From here on the body arrives unpacked, and limits apply to that."""
@@ -77,6 +82,14 @@ class Exchange:
             message["headers"] = [*message.get("headers", ()), (b"x-request-id", self.id)]
         return self._send(message)
 
+    async def reply(self, json: bytes) -> None:
+        if self._cycle and self._cycle.keep_alive:
+            self.status, json = 200, cycles.with_head(self._cycle, json, self.id)
+        else:
+            headers = (_JSON, (b"content-length", b"%d" % len(json)))
+            await self.send({"type": "http.response.start", "status": 200, "headers": headers})
+        await self._send({"type": "http.response.body", "body": json})
+
 
 class Gateway:
     def __init__(self, app: ASGIApp, direct: Mapping[str, Endpoint], settings: Settings) -> None:
@@ -88,14 +101,22 @@ class Gateway:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)), self._watchdog)
-        if self._settings.root_path or scope.get("root_path"):
-            proxy.remove_prefix(scope, self._settings)
-        path, failure = scope["path"], None
+        settings = self._settings
+        if settings.root_path or scope.get("root_path"):
+            proxy.remove_prefix(scope, settings)
+        method, path, failure = scope["method"], scope["path"], None
         # A redirect would lose the body with many clients. The docs page does get one, for its relative links.
         if path[-1:] == "/" and path not in ("/", "/docs/"):
             path = scope["path"] = path.rstrip("/") or "/"
         try:
-            await self._answer(exchange, scope["method"], path)
+            if access.needs_permission(method, path, settings):
+                access.check_permission(scope, settings)
+            if method == "POST" and (endpoint := self._direct.get(path)):
+                body = exchange.arrived_whole(limits.REQUEST_BYTES) or await self._read(exchange, limits.REQUEST_BYTES)
+                content_type = exchange.headers.get(b"content-type", b"").decode("latin-1")
+                await exchange.reply(await endpoint(body, content_type, scope["query_string"], exchange.receive))
+            else:
+                await self._route(exchange, method, path)
         except ClientDisconnect:
             exchange.status = 499
         except Exception as error:
@@ -108,22 +129,13 @@ class Gateway:
         # Templates, not paths: a label for every path that anyone tries would grow without bound.
         route = path if path in self._direct else getattr(scope.get("route"), "path", "other")
         telemetry.count_request(route, exchange.status, seconds)
-        if exchange.status > 200 or self._settings.access_log or (path not in self._direct and _is_write(scope)):
+        if exchange.status > 200 or settings.access_log or (path not in self._direct and _is_write(scope)):
             _log(exchange, seconds, failure)
         return None
 
-    async def _answer(self, exchange: Exchange, method: str, path: str) -> None:
+    async def _route(self, exchange: Exchange, method: str, path: str) -> None:
         scope, settings = exchange.scope, self._settings
-        if access.needs_permission(method, path, settings):
-            access.check_permission(scope, settings)
-        if method == "POST" and (endpoint := self._direct.get(path)):
-            body = await self._read(exchange, limits.REQUEST_BYTES)
-            content_type = exchange.headers.get(b"content-type", b"").decode("latin-1")
-            reply = await endpoint(body, content_type, scope["query_string"], exchange.receive)
-            headers = (_JSON, (b"content-length", b"%d" % len(reply)))
-            await exchange.send({"type": "http.response.start", "status": 200, "headers": headers})
-            await exchange.send({"type": "http.response.body", "body": reply})
-        elif UPLOADS.fullmatch(f"{method} {path}"):
+        if UPLOADS.fullmatch(f"{method} {path}"):
             if b"content-encoding" in exchange.headers:
                 exchange.decompress(limits.UPLOAD_BYTES)
             await self._app(

@@ -58,6 +58,11 @@ class Connection(HttpToolsProtocol):
         self.steps += 1
         HttpToolsProtocol.on_body(self, body)
 
+    def on_response_complete(self) -> None:
+        if self.pipeline or self.flow.read_paused:
+            HttpToolsProtocol.on_response_complete(self)
+        # Otherwise all that uvicorn would do is set a timer, and the pool closes idle connections for less.
+
     def send_400_response(self, msg: str) -> None:
         if not self.transport.is_closing():
             super().send_400_response(msg)
