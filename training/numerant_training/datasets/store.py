@@ -1,5 +1,6 @@
 """Users' data sets and corrections, kept as the grey pictures that they decoded to."""
 
+import io
 import secrets
 import time
 from collections.abc import Sequence
@@ -7,15 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from numpy.lib import format as npy
 from pydantic import BaseModel, Field
 
 from numerant.arrays import Array, Picture
 from numerant.errors import Conflict, InvalidDataset, NotFound
 from numerant.inputs.images import to_bytes
 from numerant.preprocessing.levels import shrink
-from numerant.registry.storage import Storage, checked_name, pack, unpack
+from numerant.registry.storage import Storage, checked_name, unpack
 from numerant.tasks import Task, TaskName
 from numerant.tasks.digit import DIGITS
 from numerant_training.datasets.samples import as_texts, fingerprint
@@ -24,6 +27,7 @@ from numerant_training.recipes.planning import Outline
 FORMAT = 2  # format 1 had digits for labels, where this has texts
 FEEDBACK = "feedback"
 STORED_PIXELS = 320 * 320  # a larger picture is halved until it fits; framing works at less than this
+PACKED_TOGETHER = 256
 
 BUILT_IN = {
     "digits": Outline("digit", 8, 1797, built_in=True),
@@ -79,10 +83,27 @@ class Pictures:
         return type(self)([self.pictures[row] for row in rows], self.labels[rows], self.names[rows], self.groups[rows])
 
     def pack(self) -> bytes:
-        pixels = np.concatenate([picture.ravel() for picture in self.pictures])
+        """As an `.npz`. NumPy's own writer would need a copy of all the pixels, and twice the time to compress them."""
         shapes = np.array([picture.shape for picture in self.pictures])
-        columns = {"labels": self.labels, "names": self.names, "groups": self.groups}
-        return pack({"format": FORMAT, "pixels": pixels, "shapes": shapes, **columns})
+        columns = {
+            "format": FORMAT,
+            "shapes": shapes,
+            "labels": self.labels,
+            "names": self.names,
+            "groups": self.groups,
+        }
+        with ZipFile(buffer := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, column in columns.items():
+                with archive.open(f"{name}.npy", "w") as file:
+                    npy.write_array(file, np.asarray(column), allow_pickle=False)
+            with archive.open("pixels.npy", "w") as file:
+                count = int(shapes.prod(axis=1).sum())
+                npy.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": (count,)})
+                for start in range(0, len(shapes), PACKED_TOGETHER):
+                    file.write(
+                        np.concatenate(self.pictures[start : start + PACKED_TOGETHER], None, dtype=np.uint8).data
+                    )
+        return buffer.getvalue()
 
     def bundles(self, hashes: Array) -> Array:
         """A number for each row, shared by rows that must not be split: copies, and one writer's digits."""

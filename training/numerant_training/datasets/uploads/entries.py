@@ -2,15 +2,17 @@
 
 import gzip
 import io
+import posixpath
 import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from numerant import limits
 from numerant.errors import InvalidDataset, InvalidInput, TooLarge
@@ -29,7 +31,7 @@ class Entry:
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.path.name.lower().removesuffix(".gz")).suffix
+        return posixpath.splitext(self.path.name.lower().removesuffix(".gz"))[1]
 
     def __str__(self) -> str:
         return str(self.path)
@@ -42,25 +44,43 @@ class Reader:
         self._left = limits.UNPACKED_BYTES
 
     def read(self, entry: Entry) -> bytes:
-        try:
-            with entry.open() as file:
-                data = self._take(file, entry)
-            return self._take(gzip.GzipFile(fileobj=io.BytesIO(data)), entry) if data[:2] == b"\x1f\x8b" else data
-        except (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile) as error:
-            raise InvalidDataset(f"{entry} cannot be read: {error}.") from None
+        with self.opened(entry) as file:
+            return file.read()
+
+    @contextmanager
+    def opened(self, entry: Entry) -> Iterator[IO[bytes]]:
+        """The entry's content, which is unpacked once beforehand to see that it is whole and within the limits."""
+        with ExitStack() as stack:
+            try:
+                file = self._checked(stack.enter_context(entry.open()), entry)
+                if starts_with(file, b"\x1f\x8b"):
+                    file = self._checked(cast(IO[bytes], gzip.GzipFile(fileobj=file)), entry)
+            except (OSError, EOFError, RuntimeError, ValueError, zlib.error, zipfile.BadZipFile) as error:
+                raise InvalidDataset(f"{entry} cannot be read: {error}.") from None
+            yield file
 
     def spend(self, size: int, what: object) -> None:
         self._left -= size
         if self._left < 0:
             raise TooLarge(f"With {what}, the data set unpacks to over {limits.UNPACKED_BYTES:,} bytes, the limit.")
 
-    def _take(self, file: IO[bytes] | gzip.GzipFile, entry: Entry) -> bytes:
-        data = io.BytesIO()
+    def _checked(self, file: IO[bytes], entry: Entry) -> IO[bytes]:
+        size, last = 0, b""
         while chunk := file.read(limits.MEGABYTE):
-            self.spend(data.write(chunk), entry)
-            if data.tell() > LARGEST_FILE:
+            self.spend(len(chunk), entry)
+            size, last = size + len(chunk), chunk
+            if size > LARGEST_FILE:
                 raise TooLarge(f"{entry} unpacks to over {LARGEST_FILE:,} bytes, the limit for one file.")
-        return data.getvalue()
+        if size == len(last):  # a small file need not be unpacked again
+            return io.BytesIO(last)
+        file.seek(0)
+        return file
+
+
+def starts_with(file: IO[bytes], *signatures: bytes) -> bool:
+    start = file.read(max(map(len, signatures)))
+    file.seek(0)
+    return start.startswith(signatures)
 
 
 def from_paths(paths: Iterable[Path]) -> list[Entry]:
@@ -92,9 +112,7 @@ def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 def from_file(name: str, file: IO[bytes]) -> Iterator[Entry]:
     """The file itself or, if it is a zip, what it holds. An `.npz` or a spreadsheet is a zip too, but stays whole."""
-    zipped = file.read(2) == b"PK"
-    file.seek(0)
-    if zipped:
+    if starts_with(file, b"PK"):
         archive = open_zip(name, file)
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
         if not is_npz(archive) and OFFICE_PARTS.isdisjoint(archive.namelist()):

@@ -1,5 +1,6 @@
 """Labels in JSON, as the rows of a table: JSON Lines, a list of records, a map of names, or a Label Studio export."""
 
+import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -24,7 +25,7 @@ def rows_of(data: bytes, name: str) -> Iterator[Row]:
 
 
 def _records(data: bytes, name: str) -> list[Any]:
-    text = text_of(data, name)
+    text = text_of(io.BytesIO(data), name)
     if not name.lower().removesuffix(".gz").endswith(".json"):
         return [_parsed(line, f"{name}, row {number}") if line.strip() else None for number, line in enumerate(text, 1)]
     document = _parsed(text.read(), name)

@@ -1,7 +1,9 @@
 """Where an upload's images get their labels: from its label files if it has any, and only otherwise from folders."""
 
+import io
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from numerant.errors import InvalidDataset
 from numerant.inputs import images
@@ -23,11 +25,16 @@ class Labelling:
     """Is offered every file that holds no pixels, and then labels the images."""
 
     def __init__(self, pictures: Sequence[Entry], others: Sequence[Entry], omissions: Omissions) -> None:
-        self._pictures, self._omissions, self._finder = pictures, omissions, Finder(pictures)
+        self._pictures, self._omissions = pictures, omissions
         self._stems = {picture.path.stem for picture in pictures}
         self._chief = next(filter(_is_labels_csv, others), None)
         self._listed: list[Labelled] = []
         self._unread: list[Entry] = []  # they seem to hold labels, in a form that is not understood
+
+    @cached_property
+    def _finder(self) -> Finder:
+        """Costly, and of no use to folders of digits."""
+        return Finder(self._pictures)
 
     def offer(self, entry: Entry, data: bytes) -> None:
         if self._chief and not _is_labels_csv(entry):
@@ -92,7 +99,7 @@ class Labelling:
         if entry.suffix in label_json.SUFFIXES and _names_images(data):
             return read_list(entry, label_json.rows_of(data, str(entry)), self._finder)
         if entry.suffix in tables.SUFFIXES and not _is_note(entry, data):
-            delimiter = tables.delimiter_of(lines := tables.text_of(data, str(entry)))
+            delimiter = tables.delimiter_of(lines := tables.text_of(io.BytesIO(data), str(entry)))
             return read_list(entry, tables.split(lines, delimiter, str(entry)), self._finder, delimiter)
         return None
 

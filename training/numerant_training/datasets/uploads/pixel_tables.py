@@ -1,12 +1,13 @@
 """CSV files with an image to a row."""
 
+import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from operator import itemgetter
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -18,19 +19,34 @@ from numerant_training.datasets.uploads.tables import (
     GROUP_NAMES,
     INDEX_NAMES,
     LABEL_NAMES,
+    LONGEST_LINE,
     Row,
     column_named,
+    delimiter_of,
     number_of,
-    rows_of,
+    split,
+    text_of,
 )
 
+OPENING_ROWS = 200  # which show the layout
+BLOCK_CHARACTERS = 256 * 1024
 
-@dataclass(frozen=True)
-class PixelTable:
-    images: Array  # (N, side, side) float
-    lines: list[int]
-    labels: list[str] | None
-    groups: list[str]
+
+class PixelRow(NamedTuple):
+    line: int
+    image: Array  # (side, side)
+    label: str
+    group: str
+
+
+class PixelTable(NamedTuple):
+    rows: Iterator[PixelRow]  # each is read when its turn comes
+    labelled: bool
+
+
+class NumberedImages(NamedTuple):
+    lines: Sequence[int]
+    images: Sequence[Array]
 
 
 class Layout(NamedTuple):
@@ -38,33 +54,70 @@ class Layout(NamedTuple):
     label: int | None
     group: int | None
 
+    @property
+    def last_text(self) -> int:
+        """The last column that is kept as text."""
+        return max(self.label or 0, self.group or 0)
 
-def read_pixels(data: bytes, name: str) -> PixelTable:
+    def row(self, line: int, pixels: Array, cells: list[str]) -> PixelRow:
+        label = "" if self.label is None else cells[self.label].strip()
+        group = "" if self.group is None else cells[self.group].strip()
+        return PixelRow(line, pixels.reshape(SIDES[len(pixels)], -1), label, group)
+
+
+def read_pixels(data: bytes, name: str) -> NumberedImages:
     """One image to a row, with or without a header, an index, a label and a group."""
-    if table := find_pixels(data, name):
-        return table
+    if table := find_pixels(io.BytesIO(data), name):
+        lines, images, *_ = zip(*table.rows, strict=True)
+        return NumberedImages(lines, images)
     raise InvalidDataset(f"{name} has no row of 64 or 784 pixels.")
 
 
-def find_pixels(data: bytes, name: str) -> PixelTable | None:
+def find_pixels(file: IO[bytes], name: str) -> PixelTable | None:
     """As `read_pixels`, but None for a file that is something else."""
-    rows = rows_of(data, name)
+    lines = text_of(file, name)
+    delimiter = delimiter_of(lines)
+    rows = split(lines, delimiter, name)
     header, first = _skip_to_data(rows)
     if first is None:
         return None
     width = max(len(_trimmed(first[1])), len(_trimmed(header)))
-    rows = _of_width(width, chain([first], rows), name)
-    opening = list(islice(rows, 200))
+    opening = list(islice(_of_width(width, chain([first], rows), name), OPENING_ROWS))
     layout = _layout(header[:width], [cells[:width] for _, cells in opening], name)
 
-    pick, side = itemgetter(*layout.pixels), SIDES[len(layout.pixels)]
-    images, lines, labels, groups = [], [], [], []
-    for line, cells in chain(opening, rows):
-        images.append(_numbers(pick(cells), f"{name}, row {line}").reshape(side, side))
-        lines.append(line)
-        labels.append(cells[layout.label or 0])
-        groups.append("" if layout.group is None else cells[layout.group])
-    return PixelTable(np.array(images), lines, None if layout.label is None else labels, groups)
+    def rest(done: int) -> Iterator[PixelRow]:
+        while block := lines.readlines(BLOCK_CHARACTERS):
+            if (images := _plain_images(block, delimiter, width, layout)) is None:
+                break
+            for number, (line, image) in enumerate(zip(block, images, strict=True), done + 1):
+                yield layout.row(number, image, line.split(delimiter, layout.last_text + 1))
+            done += len(block)
+        others = split(chain(block, lines), delimiter, name, done)
+        yield from _cell_by_cell(_of_width(width, others, name), layout, name)
+
+    pixel_rows = chain(_cell_by_cell(opening, layout, name), rest(opening[-1][0]))
+    return PixelTable(_within_limit(pixel_rows, name), layout.label is not None)
+
+
+def _plain_images(lines: list[str], delimiter: str, width: int, layout: Layout) -> Array | None:
+    """NumPy reads lines of bare numbers ten times as fast. None if any line is otherwise, or at fault."""
+    if all(len(line) <= LONGEST_LINE and '"' not in line and line.count(delimiter) == width - 1 for line in lines):
+        for dtype in (np.uint8, np.float32):
+            with suppress(ValueError):
+                images = np.loadtxt(lines, dtype, None, delimiter, usecols=layout.pixels, ndmin=2)
+                return images if np.isfinite(images).all() else None
+    return None
+
+
+def _cell_by_cell(rows: Iterable[Row], layout: Layout, name: str) -> Iterator[PixelRow]:
+    pick = itemgetter(*layout.pixels)
+    return (layout.row(line, _numbers(pick(cells), f"{name}, row {line}"), cells) for line, cells in rows)
+
+
+def _within_limit(rows: Iterator[PixelRow], name: str) -> Iterator[PixelRow]:
+    yield from islice(rows, limits.DATASET_SAMPLES)
+    if next(rows, None):
+        raise TooLarge(f"{name} has more than {limits.DATASET_SAMPLES:,} rows, which is the limit.")
 
 
 def _layout(header: list[str], rows: list[list[str]], name: str) -> Layout:
@@ -106,11 +159,9 @@ def _numbered_columns(header: list[str]) -> list[int]:
 
 
 def _of_width(width: int, rows: Iterator[Row], name: str) -> Iterator[Row]:
-    for count, (line, cells) in enumerate(rows):
+    for line, cells in rows:
         if len(cells) < width or any(map(str.strip, cells[width:])):
             raise InvalidDataset(f"{name}, row {line}: {len(_trimmed(cells))} columns, where others have {width}.")
-        if count == limits.DATASET_SAMPLES:
-            raise TooLarge(f"{name} has more than {limits.DATASET_SAMPLES:,} rows, which is the limit.")
         yield line, cells
 
 

@@ -48,13 +48,14 @@ def from_rows(
 ) -> Iterator[Sample]:
     """A sample from each row of pixels, named by `source` and its number."""
     for index, (row, number) in enumerate(zip(rows, numbers, strict=False)):
-        where = f"{source} {number}"
-        try:
-            picture = pixels.from_values(row)
-        except InvalidImage as error:
-            raise InvalidDataset(f"{where}: {error}") from None
-        group = "" if groups is None else str(groups[index]).strip()
-        yield Sample(picture, _as_typed(labels[index]), where, group, where)
+        yield from_row(f"{source} {number}", row, labels[index], "" if groups is None else groups[index])
+
+
+def from_row(where: str, row: Array, label: object, group: object) -> Sample:
+    try:
+        return Sample(pixels.from_values(row), _as_typed(label), where, str(group).strip(), where)
+    except InvalidImage as error:
+        raise InvalidDataset(f"{where}: {error}") from None
 
 
 def _as_typed(label: object) -> str:
