@@ -18,6 +18,7 @@ from numerant_training.datasets.samples import Samples, fingerprint
 from numerant_training.datasets.spellings import as_written
 from numerant_training.datasets.store import BUILT_IN, DatasetStore
 from numerant_training.engine.checkpoint import Checkpoint
+from numerant_training.engine.classic import boosting
 from numerant_training.engine.export.assembly import export
 from numerant_training.engine.fit import Fitted, fit
 from numerant_training.engine.network import Network
@@ -69,11 +70,14 @@ class Run:
             else [None] * len(self.networks)
         )
         train, validation = self._epoch_of_samples(), self._as_written(self.dataset.validation)
-        tasks = [
-            partial(_fit_one, index, network, start, train, validation, self.settings, checkpoints)
-            for index, (network, start) in enumerate(zip(self.networks, starts, strict=True))
-        ]
-        return run_all(tasks, report, jobs)
+
+        def task(index: int, samples: Samples, start: Weights | None) -> Callable[[Report], Fitted]:
+            network = self.networks[index]
+            return partial(_fit_one, index, network, start, samples, validation, self.settings, checkpoints)
+
+        if self.recipe.boosting and not parent:
+            return boosting.fit_in_turn(lambda index, samples, start: task(index, samples, start)(report), train)
+        return run_all([task(index, train, start) for index, start in enumerate(starts)], report, jobs)
 
     def export(self, fitted: list[Fitted]) -> bytes:
         return export(self.recipe, fitted, self._as_written(self.dataset.validation))
