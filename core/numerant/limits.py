@@ -19,6 +19,7 @@ DATASET_SAMPLES = 300_000
 DATASET_PIXELS = 1_000_000_000  # as stored, after large photos have been shrunk
 
 PAGES = 10_000  # in one stack, or one run of `numerant extract`
+STACKS_UNDER_WAY = 256  # waiting or being read
 STACK_FILES = 2000  # in one request, where each is held open; a zip counts as one
 PAGE_SECONDS = 300  # to read one page of a stack
 PAGE_PIXELS = 20_000_000  # a larger photo is shrunk to this, and a PDF's page is rendered at no more

@@ -41,6 +41,16 @@ class CorrectionScores:
         outcomes = _outcomes(model, [seen[row] for row in unseen], stored.labels[unseen])
         return Score(**dict(evaluate(outcomes, FEEDBACK)), left_out=len(seen) - len(unseen))
 
+    def side_by_side(self, models: list[Model]) -> tuple[int, list[int]]:
+        """How many corrections none of these trained on, and how many of those each reads rightly."""
+        stored = self._store.read(FEEDBACK).readable_by(models[0].task, FEEDBACK)
+        views = [self._see(model, stored) for model in models]
+        fair = np.all([[each.unseen for each in seen] for seen in views], axis=0)
+        if not fair.any():
+            raise nothing_left(models, FEEDBACK)
+        outcomes = (_outcomes(model, seen, stored.labels) for model, seen in zip(models, views, strict=True))
+        return int(fair.sum()), [int(each.right[fair].sum()) for each in outcomes]
+
     def describe(self, model_for: summary.DefaultModel) -> DatasetInfo:
         stored = self._store.read(FEEDBACK)
         seen = self._see(model := summary.reader_of(stored, model_for), stored)
