@@ -1,18 +1,23 @@
-"""A home made by the first release must open whole in every later one. Never make this archive again."""
+"""A home made by an earlier release must open whole in every later one. Never make these archives again."""
 
 import tarfile
 from pathlib import Path
 
 from sklearn.datasets import load_digits
 
+import stacking
 from helpers import Server, golden
 from numerant import Classifier
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 
-def test_a_format_1_home_opens_and_its_work_goes_on(home):
-    with tarfile.open(Path(__file__).with_name("format-1") / "home.tar.gz") as archive:
+def unpack(folder, home):
+    with tarfile.open(Path(__file__).with_name(folder) / "home.tar.gz") as archive:
         archive.extractall(home, filter="data")
+
+
+def test_a_format_1_home_opens_and_its_work_goes_on(home):
+    unpack("format-1", home)
     digits = load_digits()
 
     with Server(home) as server:
@@ -47,3 +52,25 @@ def test_a_format_1_model_of_numbers_answers_as_it_did(settings, registry):
     assert len(sure) > 5
     assert [each.text for each, _ in sure] == [str(case["text"]) for _, case in sure]
     assert all(len(truth) for _, truth, _ in ReferenceSamples.load(registry, old).mistakes()[:5])
+
+
+def test_a_format_2_home_opens_with_its_form_and_its_stack(home):
+    unpack("format-2", home)
+    digits = load_digits()
+
+    with Server(home) as server:
+        (job,) = server.get("/train").json()
+        card = server.get(f"/models/kept/versions/{job['version']}").json()
+        answers = server.post("/predict/batch?model=kept", json={"pixels": digits.data[10:20].tolist()}).json()
+        assert (card["format"], card["recipe"]["dataset"], answers["version"]) == (2, "mine", job["version"])
+        assert [each["digit"] for each in answers["predictions"]] == digits.target[10:20].tolist()
+        scored = server.get("/metrics?model=kept&dataset=mine").json()
+        assert (scored["samples"] + scored["left_out"], scored["feedback"]["samples"]) == (300, 1)
+        assert server.get("/forms/quiz").json()["checks"] == ["part_a + part_b + part_c = total"]
+
+        (stack,) = server.get("/stacks").json()
+        url, row = f"/stacks/{stack['id']}", "sheet.jpg,1,4242,34,8,25,67,"  # 4242 is a correction
+        assert row in server.get(f"{url}/results?format=csv").text
+        assert server.post(f"{url}/read").status_code == 202
+        stacking.read(server, url)
+        assert "sheet.jpg,1,4242," in server.get(f"{url}/results?format=csv").text
