@@ -13,7 +13,7 @@ import httpx
 import msgspec
 
 from numerant import errors
-from numerant.answers import Answer, Batch, PageReading, Prediction, Reading, Readings
+from numerant.answers import UNDER_WAY, Answer, Batch, PageReading, Prediction, Reading, Readings
 from numerant.inputs import archives, images, sources
 from numerant.inputs.archives import PathLike
 from numerant.inputs.sources import Source
@@ -123,6 +123,17 @@ class Client:
             raise errors.TrainingFailed(now["error"] or f"Job {identity} was cancelled.")
         return now
 
+    def import_model(
+        self, name: str, file: PathLike | bytes, *, scale: tuple[float, float] | None = None, promote: str = "if_better"
+    ) -> dict[str, Any]:
+        """Publish an ONNX classifier of digits. `scale` is its values for bare paper and full ink, if they are known.
+
+        Returns the new version's card, with `promoted` and `reason`.
+        """
+        parts = {"promote": promote} | ({"scale": f"{scale[0]}..{scale[1]}"} if scale else {})
+        files = {"file": ("model.onnx", file if isinstance(file, bytes) else Path(file).read_bytes())}
+        return self._json("POST", f"/models/{quote(name, safe='')}/versions", data=parts, files=files, timeout=None)
+
     def close(self) -> None:
         self._http.close()
 
@@ -134,7 +145,7 @@ class Client:
 
     def _ended(self, path: str, timeout: float | None = None) -> dict[str, Any]:
         began = time.monotonic()
-        while (now := self._json("GET", path))["status"] in ("queued", "running"):
+        while (now := self._json("GET", path))["status"] in UNDER_WAY:
             if timeout is not None and time.monotonic() - began > timeout:
                 raise errors.TimedOut(f"Job {now['id']} is still {now['status']} after {timeout:g} seconds.")
             time.sleep(SECONDS_BETWEEN_LOOKS)

@@ -33,6 +33,10 @@ class InvalidDataset(InvalidInput):
     """A data set with a bad row, a missing label or an ambiguous layout."""
 
 
+class InvalidModel(InvalidInput):
+    """An ONNX file that is broken, unsafe, too slow, or no classifier of digits."""
+
+
 class TooLarge(NumerantError):
     """Input past a stated limit."""
 

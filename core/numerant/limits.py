@@ -33,6 +33,14 @@ FORM_CHECKS = 500
 CHECK_CHARACTERS = 1000
 SPREADSHEET_PICTURES = 20_000
 
+IMPORTED_BYTES = 100 * MEGABYTE  # an ONNX file
+IMPORTED_MEMORY = 1024 * MEGABYTE  # for the process that runs it
+IMPORTED_LOADING_SECONDS = 20  # of processor time, as are the next two
+IMPORTED_CALL_SECONDS = 0.2
+IMPORTED_IMAGE_SECONDS = 0.02  # more, for each image in the call
+IMPORTED_SIDE = 256
+IMPORTED_BATCH = 256  # if the file fixes it
+
 QUEUED_JOBS = 32
 PARAMETERS = 20_000_000  # summed over a recipe's networks
 LBFGS_PARAMETERS = 4_000_000  # L-BFGS keeps about 25 float64 vectors of this length

@@ -1,7 +1,7 @@
 """Recipe to version: load, fit, export, evaluate the exported file, publish, and pass the gate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -32,12 +32,6 @@ from numerant_training.heads import HEADS
 from numerant_training.progress import Progress, Tracker
 from numerant_training.recipes.planning import WEIGHTS, plan
 from numerant_training.recipes.schema import Recipe
-
-
-@dataclass(frozen=True)
-class Published:
-    card: Card
-    verdict: gate.Verdict
 
 
 class Run:
@@ -150,7 +144,7 @@ def train(
     promote: gate.Promote = "if_better",
     version: str | None = None,
     on_progress: Callable[[Progress], None] = lambda progress: None,
-) -> Published:
+) -> gate.Published:
     """Safe to call again after a crash: it resumes from checkpoints, and never publishes `version` twice."""
     checked_name(model, "model")
     on_progress(Progress(stage="loading data"))
@@ -170,7 +164,7 @@ def train(
             reference_samples.remove(registry, card, erasure.since(registry, run.known_erasures))
     verdict = gate.decide(registry, card, run.dataset.validation, promote)
     registry.storage.clear(checkpoints)
-    return Published(card, verdict)
+    return gate.Published(card, verdict)
 
 
 def _fit_one(

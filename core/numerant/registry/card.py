@@ -6,10 +6,12 @@ from typing import Any
 from pydantic import BaseModel, Field, model_validator
 
 from numerant.preprocessing import Preprocessing
+from numerant.registry.imported.tensors import Tensors
 from numerant.tasks import TASKS, Task, TaskName
 from numerant.tasks.digit import DIGITS
 
-FORMAT = 2
+TRAINED_FORMAT = 2
+FORMAT = 3  # adds `tensors`. Only imported versions have it: a release that reads up to 2 must not try to run them
 
 
 class DigitScores(BaseModel):
@@ -77,7 +79,7 @@ class Curves(BaseModel):
 class Card(BaseModel):
     """Serving needs the fields down to `threshold`. Those from `recipe` on are known only if we trained it."""
 
-    format: int = FORMAT
+    format: int = TRAINED_FORMAT
     model: str
     version: str
     created: datetime
@@ -86,6 +88,7 @@ class Card(BaseModel):
     alphabet: str = Field(description="The symbols that the network's outputs stand for, in order.")
     side: int = Field(description="The input's height, and for a single digit its width.")
     preprocessing: Preprocessing
+    tensors: Tensors | None = Field(default=None, description="Only for an imported file.")
     threshold: float = Field(description="The least confidence that has the status `ok`.")
 
     evaluation: Evaluation

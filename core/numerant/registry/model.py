@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from numerant.arrays import Picture, Size
 from numerant.errors import InvalidInput, NumerantError
 from numerant.inputs.batches import Item
 from numerant.registry.card import Card
+from numerant.registry.imported.session import ImportedSession
 from numerant.registry.session import Session
 from numerant.tasks import Query, Task
-from numerant.tasks.base import Speaker
+from numerant.tasks.base import Run, Speaker
 
 ANSWERED_TOGETHER = 128
 
@@ -22,12 +24,15 @@ ANSWERED_TOGETHER = 128
 class Model:
     def __init__(self, card: Card, onnx: bytes) -> None:
         self.card, self.name, self.version = card, card.model, card.version
-        self.task, self.run = card.as_task(), Session(onnx)
+        self.task = card.as_task()
+        self.run: Run = ImportedSession(card.title, onnx, card.tensors) if card.tensors else Session(onnx)
         self._speaker = Speaker(card.model, card.version, card.threshold)
 
     @cached_property
     def seconds_per_image(self) -> float:
-        """Processor time on noise, which no screen answers alone."""
+        """Processor time on noise, which no screen answers alone. An imported file's cost may depend on the picture."""
+        if self.card.tensors:
+            return inf
         noise = np.random.default_rng(0).integers(256, size=(1, *self.task.shape), dtype=np.uint8)
         timings = []
         for _ in range(3):

@@ -1,18 +1,19 @@
 """`numerant models`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from numerant_service.cli.common import open_registry, print_table, split_version
+from numerant_service.cli.common import open_registry, print_table, printable, split_version
+from numerant_service.cli.train import Promote, PromoteOption, print_published
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 
 
 @app.callback()
 def models(context: typer.Context) -> None:
-    """List the versions, or promote, roll back, delete or export one."""
+    """List the versions, or import, promote, roll back, delete or export one."""
     if context.invoked_subcommand:
         return
     from numerant_service.serving.listing import Listing
@@ -24,6 +25,33 @@ def models(context: typer.Context) -> None:
         for each in model.versions
     ]
     print_table(["model", "version", "", "accuracy", "measured on"], rows)
+
+
+@app.command("import")
+def import_version(
+    name: str,
+    file: Annotated[Path, typer.Argument(help="An ONNX classifier of digits.")],
+    scale: Annotated[
+        str | None, typer.Option(metavar="PAPER..INK", help="Such as 0..255. By default, it is found by trying.")
+    ] = None,
+    promote: PromoteOption = Promote.if_better,
+) -> None:
+    """Publish a model from PyTorch, Keras or scikit-learn as a new version of NAME."""
+    from numerant_training.importing.layouts import check_size, parse_scale
+    from numerant_training.importing.publishing import import_model
+
+    check_size(file.stat().st_size)
+    policy: Any = promote.value
+    given = None if scale is None else parse_scale(scale)
+    result = import_model(open_registry(), name, file.read_bytes(), scale=given, promote=policy)
+    print_published(result)
+    if tensors := result.card.tensors:
+        paper, ink = tensors.scale
+        print(
+            printable(
+                f"It takes {tensors.input!r}, {tensors.shape} from {paper:g} to {ink:g}, and gives {tensors.scores}."
+            )
+        )
 
 
 @app.command()

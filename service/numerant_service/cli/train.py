@@ -11,6 +11,7 @@ from numerant_service.cli.common import SetOption, assignments, open_registry, p
 from numerant_service.cli.data import stored_name
 
 if TYPE_CHECKING:
+    from numerant_training.evaluation.gate import Published
     from numerant_training.progress import Progress
 
 
@@ -20,12 +21,15 @@ class Promote(StrEnum):
     always = "always"
 
 
+PromoteOption = Annotated[Promote, typer.Option(help="When the new version goes live.")]
+
+
 def train(
     recipe: Annotated[str, typer.Argument(help="A built-in recipe's name, or a TOML file.")],
     dataset: Annotated[str | None, typer.Option(help="A data set's name, or a file or folder to store as one.")] = None,
     model: Annotated[str | None, typer.Option(help="The name to publish under. By default, the recipe's.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same recipe and seed give the same model.")] = None,
-    promote: Annotated[Promote, typer.Option(help="When the new version goes live.")] = Promote.if_better,
+    promote: PromoteOption = Promote.if_better,
     changes: SetOption = None,
 ) -> None:
     """Train a recipe and publish the result as a new version."""
@@ -57,6 +61,10 @@ def train(
     except KeyboardInterrupt:
         print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
         raise typer.Exit(130) from None
+    print_published(result)
+
+
+def print_published(result: "Published") -> None:
     card, figures = result.card, result.card.evaluation
     low, high = figures.accuracy_interval
     print(f"Published {card.model}/{card.version}")

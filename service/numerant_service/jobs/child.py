@@ -19,7 +19,7 @@ from numerant_service.jobs.job import Order, Update
 from numerant_training.progress import Progress, curves_of
 
 if TYPE_CHECKING:
-    from numerant_training.pipeline import Published
+    from numerant_training.evaluation.gate import Published
 
 SECONDS_BETWEEN_UPDATES = 0.25
 SECONDS_BETWEEN_PROBES = 2

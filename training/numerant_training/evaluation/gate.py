@@ -28,6 +28,12 @@ class Verdict:
     reason: str
 
 
+@dataclass(frozen=True)
+class Published:
+    card: Card
+    verdict: Verdict
+
+
 class Marks(NamedTuple):
     """How a version did on each of some samples."""
 

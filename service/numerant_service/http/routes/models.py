@@ -1,16 +1,22 @@
 """Models, their versions, and which one is live."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Body, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.datastructures import UploadFile
 
-from numerant.errors import Conflict
+from numerant import limits
+from numerant.errors import Conflict, InvalidInput, invalid_fields
 from numerant.registry.card import Card
+from numerant.registry.storage import checked_name
 from numerant_service.http.examples import ModelName
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
+from numerant_service.http.transport import form_data
 from numerant_service.serving.listing import ModelInfo
+from numerant_training.evaluation.gate import Promote
+from numerant_training.importing.layouts import check_size, parse_scale
 
 router = APIRouter(prefix="/models", tags=["models"], responses=problems(404, 409, 422, 503))
 
@@ -22,6 +28,25 @@ class Promotion(BaseModel):
     force: bool = Field(default=False, description="Even if it reads another size of image than the live version.")
 
 
+class ImportOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    scale: str = Field(
+        default="", description="Its values for bare paper and full ink, such as `0..255`. By default, found by trying."
+    )
+    promote: Promote = Field(default="if_better", description="When the new version goes live.")
+
+
+class ImportedCard(Card):
+    promoted: bool
+    reason: str = Field(description="Why it went live, or did not.")
+
+
+_PARTS = {"file": {"type": "string", "format": "binary"}, **ImportOptions.model_json_schema()["properties"]}
+_SCHEMA = {"type": "object", "properties": _PARTS, "required": ["file"]}
+_UPLOAD: dict[str, Any] = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _SCHEMA}}}}
+
+
 @router.get("")
 def list_models(services: Svc) -> list[ModelInfo]:
     """Every model, with its versions from oldest to newest."""
@@ -31,6 +56,29 @@ def list_models(services: Svc) -> list[ModelInfo]:
 @router.get("/{name}")
 def get_model(name: ModelName, services: Svc) -> ModelInfo:
     return _described(name, services)
+
+
+@router.post("/{name}/versions", status_code=201, responses=problems(400, 413), openapi_extra=_UPLOAD)
+async def import_version(name: str, request: Request, response: Response, services: Svc) -> ImportedCard:
+    """Import an ONNX classifier of digits, as PyTorch, Keras or scikit-learn exported it.
+
+    It is tried on reference digits, to find how it takes its pixels and to calibrate it, and then goes to the gate.
+    It only ever runs in a process of its own, with limits on time and memory.
+    """
+    checked_name(name, "model")
+    check_size(int(request.headers.get("content-length", 0)) - limits.SETTINGS_BYTES)  # before it is received
+    async with form_data.parsed(request, max_files=1) as parts:
+        if not isinstance(file := parts.get("file"), UploadFile):
+            raise InvalidInput("Send a multipart form whose 'file' is an ONNX model.")
+        check_size(file.size or 0)
+        given = {**request.query_params, **parts}
+        try:
+            options = ImportOptions.model_validate({key: value for key, value in given.items() if key != "file"})
+        except ValidationError as error:
+            raise invalid_fields(error.errors()) from None
+        card = await services.uploads.run(lambda: _imported(name, file.file.read(), options, services))
+    response.headers["Location"] = f"/models/{name}/versions/{card.version}"
+    return card
 
 
 @router.get("/{name}/versions/{version}")
@@ -76,6 +124,15 @@ def delete_model(name: ModelName, services: Svc) -> Response:
     services.registry.delete_model(name, defaults=services.plane.defaults)
     services.models.refresh()
     return Response(status_code=204)
+
+
+def _imported(name: str, file: bytes, options: ImportOptions, services: Services) -> ImportedCard:
+    from numerant_training.importing.publishing import import_model  # SciPy is large, and most servers never import
+
+    scale = parse_scale(options.scale) if options.scale else None
+    result = import_model(services.registry, name, file, scale=scale, promote=options.promote)
+    services.models.refresh()
+    return ImportedCard(**dict(result.card), promoted=result.verdict.promoted, reason=result.verdict.reason)
 
 
 def _described(name: str, services: Services) -> ModelInfo:
