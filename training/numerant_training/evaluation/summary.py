@@ -20,6 +20,7 @@ from numerant_training.evaluation.scoring import as_seen_by
 STRONG_DOUBT = 0.99
 LISTED_DOUBTS = 100
 TRIED_LABELS = 100
+SEEN_TOGETHER = 4096  # so that the pictures are never all in memory twice
 BORNE_OUT = 0.2  # of labels, a model reads this share on the hardest pages; of writers' numbers, next to none
 
 DefaultModel = Callable[[TaskKind, tuple[int, ...]], Model]
@@ -49,8 +50,13 @@ def store_read(
 
 def describe(name: str, stored: Pictures, model_for: DefaultModel) -> DatasetInfo:
     model = reader_of(stored, model_for)
-    samples = as_seen_by(model, stored)
-    return summarise(name, stored, Outcomes.of(model.task, model.run, samples), digests(samples))
+    rows, said, image_digests = list(range(len(stored.labels))), [], []
+    for start in range(0, len(rows), SEEN_TOGETHER):
+        samples = as_seen_by(model, stored[rows[start : start + SEEN_TOGETHER]])
+        said.append(model.task.transcribe(model.run, samples.images))
+        image_digests += digests(samples)
+    answers, confidence = map(np.concatenate, zip(*said, strict=True))
+    return summarise(name, stored, Outcomes.judged(model.task, stored.labels, answers, confidence), image_digests)
 
 
 def reader_of(stored: Pictures, model_for: DefaultModel) -> Model:
