@@ -1,7 +1,7 @@
 """Multipart uploads whose files may be too large to hold in memory."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
@@ -11,9 +11,15 @@ from numerant.errors import Unavailable
 
 @asynccontextmanager
 async def parsed(request: Request, max_files: int) -> AsyncIterator[FormData]:
-    try:
+    with disk_failures():
         async with request.form(max_files=max_files, max_fields=10) as parts:
             yield parts
+
+
+@contextmanager
+def disk_failures() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise Unavailable(f"The upload could not be held on disk: {error.strerror}.") from error
 
