@@ -56,6 +56,25 @@ def test_racing_promotions_have_one_winner(home, registry, versions):
         assert list(filter(None, pool.map(attempt, versions[1:]))) == [registry.live("mine")]
 
 
+def test_a_rollback_from_a_version_fails_if_another_comes_first_at_any_moment(home, registry, versions, monkeypatch):
+    for version in versions:
+        registry.promote("mine", version)
+    look = registry.pointer
+
+    def look_and_be_overtaken(name):
+        monkeypatch.undo()
+        seen = look(name)
+        registry_at(home).rollback("mine", versions[3])
+        return seen
+
+    monkeypatch.setattr(registry, "pointer", look_and_be_overtaken)
+    for _ in range(2):
+        with pytest.raises(Conflict):
+            registry.rollback("mine", versions[3])
+
+    assert registry.live("mine") == versions[2]
+
+
 @pytest.mark.parametrize("filename", ["model.onnx", "weights.npz", "card.json"])
 def test_a_damaged_version_is_refused_and_the_last_good_one_loads(home, registry, versions, filename):
     registry.promote("mine", versions[0])

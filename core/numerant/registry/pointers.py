@@ -1,4 +1,4 @@
-"""Which version of each name is live.
+"""Which version of each name is live, and which are on trial beside it.
 
 A change creates the next numbered pointer: the highest number counts, and two writers cannot create the same one.
 Pointers are never deleted, since every running process counts on from the last one that it saw.
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from numerant.errors import Conflict
 from numerant.registry.storage import Storage, checked_name
+from numerant.registry.traffic import Trial
 
 
 class Pointer(BaseModel):
@@ -20,7 +21,13 @@ class Pointer(BaseModel):
     back: int | None = None  # the pointer that a rollback returns to
     by_default: bool = False  # a shipped version that nobody chose, which a newer release may replace
     deleting: str | None = None  # a version on its way out, which a racing promotion must not pick
+    trial: Trial | None = None
+    amends: int | None = None  # the pointer from which this one differs only in its trial
     token: str = ""  # lets a writer tell its own pointer from an equal one of a rival
+
+    @property
+    def origin(self) -> int:
+        return self.amends or self.number
 
 
 class Pointers:

@@ -13,12 +13,13 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from numerant.errors import Conflict, CorruptVersion, NotFound
+from numerant.errors import Conflict, CorruptVersion, NotFound, Unavailable
 from numerant.registry.card import FORMAT, Card
 from numerant.registry.model import Model
 from numerant.registry.pointers import Pointer as Pointer
 from numerant.registry.pointers import Pointers
 from numerant.registry.storage import Storage, checked_name
+from numerant.registry.traffic import Split, Trial, next_trial
 
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
@@ -111,28 +112,53 @@ class Registry:
 
         It must run, and unless `force` is set it must read images of the size that the live one reads.
         """
-        incoming = _tried(self.load(name, version))
-        if current and current.deleting == version:
-            raise NotFound(f"{name}/{version} is being deleted.")
+        incoming = self._ready_to_serve(name, version, current)
+        if current and (newest := self.pointer(name)) and newest.origin == current.origin:
+            current = newest  # a canary that was set during the gate's comparison does not overturn it
         if current and current.version == version:
             back = current.back
         else:
             back = current.number if current else None
             self._refuse_change_of_input(incoming, current, force)
-        self._pointers.advance(name, current, Pointer(version=version, back=back, by_default=by_default))
+        self._advance(name, current, Pointer(version=version, back=back, by_default=by_default), version)
 
-    def rollback(self, name: str) -> None:
-        """Return to the version that was live before this one. Doing it again goes further back."""
+    def rollback(self, name: str, from_version: str | None = None) -> None:
+        """Return to the version that was live before this one. Doing it again goes further back.
+
+        With `from_version`, only if that is the live one, so that of several such calls one succeeds.
+        """
         current = self.pointer(name)
-        live = self.live(name)
+        live = current.version if current else self.live(name)
+        if from_version and from_version != live:
+            raise Conflict(f"Nothing was rolled back: the live version of {name!r} is now {live}.")
         for earlier in self._pointers.earlier(name, current):
             if earlier.version != live and current and earlier.version != current.deleting:
                 try:
                     _tried(self.load(name, earlier.version))
                 except (CorruptVersion, NotFound):
                     continue
-                return self._pointers.advance(name, current, Pointer(version=earlier.version, back=earlier.back))
+                restored = Pointer(version=earlier.version, back=earlier.back)
+                return self._advance(name, current, restored, restored.version)
         raise Conflict(f"No earlier version of {name!r} is there to roll back to.")
+
+    def split_traffic(self, name: str, split: Split) -> None:
+        """Set the canary and the shadow. Each must run, and must read what the live version reads."""
+        if not (current := self.pointer(name)):
+            self.live(name)  # which says what is missing
+            return self.split_traffic(name, split)
+        live = self.card(name, current.version)
+        before = current.trial.split.by_role if current.trial else {}
+        for role, version in split.by_role.items():
+            if checked_name(version, "version") == live.version:
+                raise Conflict(f"{live.title} is live, so it cannot also be the {role}.")
+            if version not in before.values():
+                reads = self._ready_to_serve(name, version, current).as_task().takes
+                if reads != (needed := live.as_task().takes):
+                    raise Conflict(f"The {role} must read {needed}, as the live version does; {version} reads {reads}.")
+        return self._advance(name, current, current.model_copy(update={"amends": current.origin}), split=split)
+
+    def trial(self, name: str) -> Trial | None:
+        return pointer.trial if (pointer := self.pointer(name)) else None
 
     def delete(self, name: str, version: str) -> None:
         if not self.has(name, version):
@@ -140,7 +166,7 @@ class Registry:
         if current := self.pointer(name):
             if current.version == version:
                 raise Conflict(f"{name}/{version} is live. Promote another version first, or delete the model.")
-            self._pointers.advance(name, current, current.model_copy(update={"deleting": version}))
+            self._advance(name, current, current.model_copy(update={"deleting": version, "amends": None}), version)
         self.storage.delete(_key(name, version, "card.json"))
         self.storage.clear(_key(name, version, ""))
 
@@ -159,6 +185,7 @@ class Registry:
         for key in sorted(keys, key=lambda key: not key.endswith("/card.json")):  # no version may be seen in part
             self.storage.delete(key)
         self.storage.clear(f"checkpoints/{name}")
+        self.storage.clear(f"traffic/{name}")
         self.storage.clear(f"installed/{name}")  # a shipped model returns, as it was shipped
 
     def pointer(self, name: str) -> Pointer | None:
@@ -178,6 +205,24 @@ class Registry:
                 with suppress(Conflict):
                     self.replace(name, current, version, force=True, by_default=True)
             self.storage.write(mark, b"")
+
+    def _ready_to_serve(self, name: str, version: str, current: Pointer | None) -> Card:
+        card = _tried(self.load(name, version))
+        if current and current.deleting == version:
+            raise NotFound(f"{name}/{version} is being deleted.")
+        return card
+
+    def _advance(
+        self, name: str, current: Pointer | None, pointer: Pointer, leaving: str = "", split: Split | None = None
+    ) -> None:
+        """The trial goes on with `split`, or else without the version that is `leaving` it."""
+        before = current.trial if current else None
+        split = split or (before.split.without(leaving) if before else Split())
+        pointer.trial = after = next_trial(before, pointer.version, split)
+        self._pointers.advance(name, current, pointer)
+        if before and not (after and after.id == before.id):
+            with suppress(Unavailable):  # the change has been made, and the old counts are only litter
+                self.storage.clear(before.counts_folder(name))
 
     def _refuse_change_of_input(self, incoming: Card, current: Pointer | None, force: bool) -> None:
         try:
