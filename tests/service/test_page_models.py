@@ -42,6 +42,42 @@ def test_a_rollback_goes_back_once_and_another_tab_follows(page, own):
     expect(live).to_contain_text(first)
 
 
+def test_a_canary_and_a_shadow_are_set_watched_and_promoted(page, own, ten):
+    shadow, canary, _ = promoted_in_turn(own, "tried", 3)
+    page.goto(f"{own.url}/#models/tried")
+    page.select_option("#canary", canary)
+    page.fill("#canary-share", "100")
+    with page.expect_response(re.compile(r"/traffic$")):  # a poll must not undo what has been typed
+        page.select_option("#shadow", shadow)
+
+    page.click("#apply-traffic")
+
+    expect(page.locator("#versions li", has=page.locator(".badge.canary"))).to_contain_text(canary)
+    assert own.post("/predict/batch?model=tried", content=ten[1].tobytes() + bytes(784)).json()["version"] == canary
+    expect(page.locator(".figures tr", has_text="canary").locator("td")).to_have_text(["2", "50.0%"])
+    expect(page.locator("#agreement")).to_have_text("The shadow agrees with 2 of 2 answers (100.0%).")
+    page.click(f"#promote-{canary}")
+    page.get_by_role("button", name="Promote anyway").click()
+    expect(page.locator(".figures .badge")).to_have_text(["live", "shadow"])
+    expect(page.locator("#canary")).to_have_value("")
+    page.click("#end-traffic")
+    expect(page.locator(".figures")).to_have_count(0)
+    assert own.registry.trial("tried") is None
+
+
+def test_a_key_that_may_only_predict_can_be_exchanged_for_the_api_key(page, home):
+    page.expected_refusals = [401, 403]
+    with Server(home, "--no-worker", api_key="sesame", predict_key="barley") as server:
+        page.goto(f"{server.url}/#train")
+        for title, key in (("needs its API key", "barley"), ("may only read and correct", "sesame")):
+            expect(page.get_by_role("dialog")).to_contain_text(title)
+            page.get_by_label("API key").fill(key)
+            page.keyboard.press("Enter")
+
+        expect(page.locator("#recipe")).to_have_value("regularized8")
+        page.goto("about:blank")  # or it would poll a server that has stopped
+
+
 def test_after_a_failed_or_slow_load_the_view_is_about_the_model_selected(page, own):
     page.expected_refusals = [DROPPED]
     first, _ = promoted_in_turn(own, "twice", 2)

@@ -27,6 +27,9 @@ export async function api(path, { method = "GET", query, json, body, headers, si
   }
 }
 
+/** Of a job or a stack. */
+export const unfinished = ({ status }) => status === "queued" || status === "running";
+
 /** For a request that is repeated anyway, so that one which hangs cannot hold up the rest. */
 export const poll = (path, signal, query) => api(path, { signal, query, timeout: 30_000 });
 

@@ -4,6 +4,7 @@ import { answered, defaultModel } from "../roles.js";
 import { View, showUnreachable } from "../view.js";
 import { allVersions, datasetsFor, renderComparison } from "./comparison.js";
 import { renderMisread, report } from "./report.js";
+import { candidates, renderTraffic, splitInForm } from "./traffic.js";
 import { renderVersions } from "./versions.js";
 
 const view = new View($("models-view"), {
@@ -17,8 +18,11 @@ const view = new View($("models-view"), {
   reports: null,
   comparison: null,
   misread: null,
+  traffic: null,
+  draft: null, // a canary and a shadow that have been chosen, but not yet applied
 }, render);
 const { state } = view;
+let loadingTraffic = null; // of which model
 
 const selected = () => state.models.find(({ name }) => name === state.name) ?? defaultModel(state.models, "digit") ?? state.models[0];
 
@@ -30,10 +34,12 @@ function shown() {
   return [chosen, chosen && all.find((each) => each.title === state.rival && each !== chosen)].filter(Boolean);
 }
 
-function render({ models, reports, requested, unreachable }) {
+function render({ models, reports, requested, unreachable, draft }) {
   const versions = shown();
+  const traffic = state.traffic?.model === selected()?.name ? state.traffic : null;
   showUnreachable($("models-unreachable"), unreachable);
-  renderVersions(models, selected(), versions[0], actions);
+  renderVersions(models, selected(), versions[0], traffic, actions);
+  renderTraffic(selected(), traffic, draft);
   renderComparison(state, versions);
   paint($("reports"), [requested, Boolean(reports), reports?.error], () => {
     if (reports?.error) return [note(reports.error, "note error")];
@@ -42,16 +48,26 @@ function render({ models, reports, requested, unreachable }) {
   renderMisread(state);
 }
 
-const refresh = view.poller(async (signal) => ({ models: await poll("models", signal) }), () => 4000, loadScores);
+const refresh = view.poller(async (signal) => ({ models: await poll("models", signal) }), () => 4000, loadDetails);
 
 export async function open(name, version = null) {
-  view.update({ requested: null, ...(name && { name, version, rival: null, dataset: null, reports: null }) });
+  view.update({ requested: null, ...(name && { name, version, rival: null, dataset: null, reports: null, draft: null }) });
   await refresh();
 }
 
 function select(changes) {
   view.update(changes);
+  loadDetails();
+}
+
+function loadDetails() {
   loadScores();
+  const model = selected();
+  // The next poll asks again. Until then a slow reply is still wanted, and a failure leaves the last one in sight.
+  if (!candidates(model).length || loadingTraffic === model.name) return;
+  loadingTraffic = model.name;
+  const request = async (signal) => ({ traffic: await poll(`models/${model.name}/traffic`, signal) });
+  view.load("traffic", request, () => ({})).then((latest) => latest && (loadingTraffic = null));
 }
 
 function loadScores() {
@@ -83,8 +99,16 @@ function showMisread({ model, version }, truth, predicted) {
   view.load("misread", request, (error) => set({ error: error.message }));
 }
 
-/** Whatever came of a change, the list then shows what is true. */
-const changes = (handler) => view.writes((...values) => handler(...values).finally(refresh));
+/** Whatever came of a change, the view then shows what is true. */
+const changes = (handler) => view.writes((...values) => handler(...values).finally(() => {
+  view.cancel("traffic");
+  loadingTraffic = null;
+  return refresh();
+}));
+
+const setTraffic = changes(async (split) => {
+  view.update({ traffic: await api(`models/${selected().name}/traffic`, { method: "PUT", json: split }), draft: null });
+});
 
 const actions = {
   show: (version) => select({ version, dataset: null }),
@@ -112,7 +136,13 @@ $("delete-model").onclick = changes(async () => {
   if (!(await confirmed(`Delete ${name}?`, "Every version of it will be gone for good.", "Delete"))) return;
   await api(`models/${name}`, { method: "DELETE" });
 });
-$("model").onchange = ({ target }) => select({ name: target.value, version: null, rival: null, dataset: null });
+$("traffic").oninput = () => view.update({ draft: splitInForm() });
+$("traffic").onsubmit = (event) => {
+  event.preventDefault();
+  setTraffic(splitInForm());
+};
+$("end-traffic").onclick = () => setTraffic({});
+$("model").onchange = ({ target }) => select({ name: target.value, version: null, rival: null, dataset: null, draft: null });
 $("rival").onchange = ({ target }) => select({ rival: target.value, dataset: null });
 $("compare-on").onchange = ({ target }) => select({ dataset: target.value });
 $("misread-dialog").onclose = () => {

@@ -1,7 +1,7 @@
 // Learning from a stack's corrections: store them, fine-tune, and read again if the new model passes its test.
 // The step that it has reached is kept in the browser, so it goes on whenever the stack is open.
 
-import { api } from "../api.js";
+import { api, unfinished } from "../api.js";
 import { el, note } from "../dom.js";
 import { get, request } from "./requests.js";
 import { bar, count, div, remembered } from "./widgets.js";
@@ -38,7 +38,7 @@ export async function advance(stack, doubts) {
   try {
     const job = await get(`train/${learning.job}`);
     if (learningOf(stack.id).step !== "training") return learningOf(stack.id); // a later call was answered first
-    if (["queued", "running"].includes(job.status)) return next({ progress: job.progress });
+    if (unfinished(job)) return next({ progress: job.progress });
     if (job.status !== "succeeded") return next({ step: "failed", reason: job.error ?? "It was cancelled." });
     if (!job.promoted) return next({ step: "refused", reason: job.reason });
     const again = stack.model === job.model && stack.version === job.version;

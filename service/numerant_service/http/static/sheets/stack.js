@@ -1,5 +1,6 @@
 // One stack: how far it has been read, its results, and what can be done with them.
 
+import { unfinished } from "../api.js";
 import { el, note } from "../dom.js";
 import { advance, beginLearning, isLearning, learningOf, learningView, forgetLearning } from "./learning.js";
 import * as outbox from "./outbox.js";
@@ -9,8 +10,6 @@ import { bar, button, count, div, fill, link, screenState } from "./widgets.js";
 
 const POLL_MS = 1000;
 const RETRY_MS = 3000;
-
-const isReading = (stack) => ["queued", "running"].includes(stack.status);
 
 export function openStack(root, signal, id) {
   const state = { stack: null, start: 1, pages: null, page: 1, selected: null, doubts: null, learning: learningOf(id), lost: null };
@@ -42,10 +41,10 @@ export function openStack(root, signal, id) {
       if (!isLatest()) return;
       set({ stack, pages, lost: null });
       // Counting goes through every page, so the table does not wait for it.
-      const doubts = isReading(stack) ? null : (await get(`stacks/${id}/review?limit=1`)).total;
+      const doubts = unfinished(stack) ? null : (await get(`stacks/${id}/review?limit=1`)).total;
       if (!isLatest()) return;
       set({ doubts });
-      await follow(isLatest, isReading(stack));
+      await follow(isLatest, unfinished(stack));
     } catch (error) {
       if (isLatest()) retry(error, refresh);
     }
@@ -99,7 +98,7 @@ export function openStack(root, signal, id) {
     const { stack, doubts, learning, lost, busy } = state;
     actions.hidden = foot.hidden = table.element.hidden = !stack;
     title.textContent = stack?.first_file ?? (lost ? "Stack" : "Loading…");
-    const progress = stack && isReading(stack) && `Reading: ${stack.pages_read.toLocaleString("en")} of ${count(stack.pages, "page")}`;
+    const progress = stack && unfinished(stack) && `Reading: ${stack.pages_read.toLocaleString("en")} of ${count(stack.pages, "page")}`;
     fill(news, [
       lost && note(lost, "problem"),
       stack?.error && note(`The reading stopped. ${stack.error}`, "problem"),
@@ -112,7 +111,7 @@ export function openStack(root, signal, id) {
     about.textContent = `${count(stack.pages, "page")} · ${stack.form ? `the form “${stack.form}”` : "ruled tables"}${clear}`;
     review.hidden = !doubts;
     review.textContent = `Review ${count(doubts ?? 0, "doubtful cell")}`;
-    for (const each of finished) each.disabled = busy || isReading(stack);
+    for (const each of finished) each.disabled = busy || unfinished(stack);
     finished.at(-1).disabled ||= isLearning(learning);
     again.hidden = stack.status !== "failed";
     table.render();

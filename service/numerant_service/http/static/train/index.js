@@ -1,10 +1,10 @@
-import { api, poll } from "../api.js";
+import { api, poll, unfinished } from "../api.js";
 import { $, confirmed, count } from "../dom.js";
 import { defaultModel } from "../roles.js";
 import { View, showUnreachable } from "../view.js";
 import { nameFor, renderDatasets } from "./datasets.js";
 import { formFor, renderForm, requestFor } from "./form.js";
-import { renderChart, renderRuns, unfinished } from "./runs.js";
+import { renderChart, renderRuns } from "./runs.js";
 
 const COLOURS = ["#4672f5", "#e8710a", "#16a06a", "#c247c9", "#0ca5c0", "#d9455f", "#9a8700", "#7d8597"];
 const PAGE = 30;

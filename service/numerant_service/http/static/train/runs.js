@@ -1,7 +1,6 @@
+import { unfinished } from "../api.js";
 import { $, badge, count, el, link, note, paint, percent, track, when, writeButton } from "../dom.js";
 import { lossChart } from "./chart.js";
-
-export const unfinished = (job) => ["queued", "running"].includes(job.status);
 
 export function renderChart({ overlaid, details, colours }) {
   const jobs = overlaid.map((id) => details[id]).filter(Boolean);
