@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from helpers import Server
+from helpers import ROOT, Server, numerant
 from numerant.errors import Forbidden
 from numerant.settings import Settings
 from numerant_service.http import access
@@ -22,7 +22,7 @@ PREDICTIONS = {
 }
 PUBLIC_READS = {
     *("/", "/docs", "/openapi.json", "/static/api.js", "/healthz", "/readyz", "/metrics/prometheus", "/recipes"),
-    *("/models", "/models/x", "/models/x/versions/x", "/metrics", "/metrics/plots/curves.png"),
+    *("/models", "/models/x", "/models/x/versions/x", "/models/x/traffic", "/metrics", "/metrics/plots/curves.png"),
     *("/v2", "/v2/health/live", "/v2/health/ready", "/v2/models/x", "/v2/models/x/versions/x"),
     *("/v2/models/x/ready", "/v2/models/x/versions/x/ready"),
 }
@@ -58,6 +58,7 @@ def refused(server, routes, status, **headers):
         {"Origin": "null"},
         {"Host": "localhost.example.com"},
         {"X-Forwarded-For": "127.0.0.1"},
+        {"X-Forwarded-Prefix": "/digits"},
         {"Forwarded": "for=127.0.0.1"},
     ],
 )
@@ -96,6 +97,40 @@ def test_predictions_can_be_protected_with_a_key_made_at_first_start(home, route
         assert refused(server, routes, 401, Authorization=f"Bearer {key}") == set()
     assert stat.S_IMODE((home / "api-key").stat().st_mode) == 0o600
     assert access.stored_key(home).read_text() == key not in server.log.read_text()
+
+
+def test_the_predict_key_may_predict_and_correct_and_nothing_else(home, routes, guarded, ten):
+    second = {"Authorization": "Bearer for-browsers", "Origin": "https://forms.example"}
+    with Server(home, "--no-worker", api_key=KEY, predict_key="for-browsers", protect_predictions=True) as server:
+        assert refused(server, routes, 403, **second) == guarded - {("POST", "/feedback")}
+        assert refused(server, routes, 401, **second) == set()
+        assert refused(server, routes, 401) == guarded | {("POST", path) for path in PREDICTIONS}
+        assert server.post("/predict", content=ten[3].tobytes(), headers=second).json()["digit"] == 3
+        assert server.post("/feedback?label=3", content=ten[3].tobytes(), headers=second).status_code == 201
+        assert server.get("/metrics", headers=second).json()["feedback"] is None
+    assert "for-browsers" not in server.log.read_text()
+
+
+def test_a_predict_key_never_leaves_the_rest_open(home):
+    same = numerant(home, "serve", "--port", "0", api_key=KEY, predict_key=KEY, check=False)
+    assert ("must differ" in same.stderr, KEY in same.stderr) == (True, False)
+
+    with Server(home, "--no-worker", predict_key="for-browsers") as server:
+        assert server.post("/train").status_code == 401
+
+
+def test_without_a_key_a_form_shows_its_fields_only_to_a_caller_who_holds_one_of_its_sheets(home):
+    sheet, definition, other = (
+        (ROOT / "examples" / name).read_bytes() for name in ("quiz.png", "quiz.json", "number.jpg")
+    )
+    with Server(home, "--no-worker", api_key=KEY) as server:
+        parts = {"data": {"name": "secret", "definition": definition.decode()}, "files": {"file": sheet}}
+        assert server.post("/forms", headers={"Authorization": f"Bearer {KEY}"}, **parts).status_code == 201
+
+        assert "part_a" in server.post("/read/page?form=secret", content=sheet).json()["fields"]
+        unmatched = server.post("/read/page?form=secret", content=other)
+        assert (unmatched.json()["status"], "part_a" in unmatched.text) == ("unmatched", False)
+        assert "secret" not in server.post("/read/page?form=guess", content=sheet).text
 
 
 def test_a_call_that_arrives_on_another_interface_is_not_local():

@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from itertools import pairwise
 from typing import get_args
 
 import numpy as np
@@ -10,7 +11,8 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 from scipy import ndimage
 
-from helpers import Server, environment, wait_for
+from fields import written
+from helpers import Server, encoded, environment, wait_for
 from numerant_training.evaluation.plot_names import PlotName
 
 
@@ -26,12 +28,29 @@ def test_prometheus_shows_requests_answers_versions_and_jobs(home, ten):
     found = {
         (s.name, *(s.labels[key] for key in sorted(s.labels))): s.value for family in families for s in family.samples
     }
-    assert found["numerant_predictions_total", "7", "digits28", "ok"] == 3
-    assert found["numerant_predictions_total", "none", "digits28", "blank"] == 1
+    assert found["numerant_predictions_total", "7", "digits28", "ok", live] == 3
+    assert found["numerant_predictions_total", "none", "digits28", "blank", live] == 1
     assert found["numerant_requests_total", "/models/{name}", "404"] == 1
     assert found["numerant_request_seconds_count", "/predict"] == 1
     assert found["numerant_batch_size_sum",] == 4
     assert found["numerant_live_version", "digits28", live] == found["numerant_jobs", "queued"] == 1
+
+
+def test_prometheus_has_a_histogram_of_confidence_for_digits_and_numbers(home, ten):
+    blurred = [(a // 2 + b // 2).tobytes() for a, b in pairwise(ten)]
+    with Server(home, "--no-worker") as server:
+        answers = [server.post("/predict", content=body).json() for body in (ten[1].tobytes(), *blurred[:3])]
+        answers += server.post("/predict/batch", content=b"".join(blurred[3:]) + bytes(784)).json()["predictions"][:-1]
+        reading = server.post("/read", content=encoded(written("47", ten))).json()
+        families = text_string_to_metric_families(server.get("/metrics/prometheus").text)
+
+    (samples,) = [family.samples for family in families if family.name == "numerant_confidence"]
+    for given in (answers, [reading]):
+        confidences = np.array([answer["confidence"] for answer in given])
+        *buckets, count, total = [sample for sample in samples if sample.labels["version"] == given[0]["version"]]
+        assert [each.value for each in buckets] == [(confidences <= float(each.labels["le"])).sum() for each in buckets]
+        assert (count.value, total.value) == (len(given), pytest.approx(confidences.sum()))
+    assert min(answer["confidence"] for answer in answers) < 0.9
 
 
 def test_a_failure_is_logged_as_json_under_the_id_that_the_caller_got(server):

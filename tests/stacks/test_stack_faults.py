@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -11,7 +12,12 @@ import httpx
 import pytest
 
 from helpers import COMMAND, Process, Server, copy_version, require, wait_for
+from numerant import limits
+from numerant.settings import Settings
+from numerant_service.jobs.kinds import STACKS
+from numerant_service.jobs.queue import JobQueue
 from numerant_service.stacks.folder import CONTENTS, discard_remains, new_id
+from numerant_service.stacks.messages import Order
 from numerant_service.stacks.originals import PIECE_BYTES
 from stacking import READER, files_read, read, small_table, submit
 
@@ -58,6 +64,33 @@ def test_no_page_is_lost_or_doubled_by_kill_9_by_a_fatal_page_or_by_pruning(home
         assert files_read(server, url) == list(files)
         failures = [row for row in server.get(f"{url}/results").json() if not row["table"]]
         assert [(row["file"], "crashed" in row["check"]) for row in failures] == [("3.png", True)]
+
+
+def test_stacks_under_way_are_counted_and_limited(home, gate):
+    def counts():
+        text = server.get("/metrics/prometheus").text
+        return {status: float(count) for status, count in re.findall(r'numerant_stacks{status="(\w+)"} (.+)', text)}
+
+    with Server(home, "--no-worker") as server:
+        url = submit(server, tables(20, dict.fromkeys(range(1, 20, 8), b"WAIT")))
+        with Process(home, "worker") as worker:
+            wait_for(lambda: list(gate.glob("waiting-*")), 240)
+            worker.stop(signal.SIGKILL)
+        jobs = JobQueue(Settings(home=home))
+        for _ in range(limits.STACKS_UNDER_WAY - 1):
+            jobs.enqueue(STACKS, Order(new_id(), 1).job_id, {})
+        assert counts() == {"queued": limits.STACKS_UNDER_WAY - 1, "running": 1}
+
+        refused = server.post("/stacks", files={"file": small_table()})
+        assert (refused.status_code, refused.json()["code"], len(server.get("/stacks").json())) == (
+            503,
+            "overloaded",
+            1,
+        )
+
+        server.delete(url)
+        submit(server, tables(1, {}))
+        assert counts() == {"queued": limits.STACKS_UNDER_WAY, "running": 0}
 
 
 def test_a_stack_that_is_deleted_while_it_is_read_is_wholly_gone(home, gate):

@@ -21,7 +21,7 @@ PUBLIC_READS = re.compile(
             r"/|/docs/?|/openapi\.json|/static/.+",
             r"/healthz|/readyz|/metrics/prometheus",
             r"/recipes|/models(/[^/]+(/versions/[^/]+)?)?",
-            r"/metrics",  # which itself asks for permission before it touches users' data
+            r"/metrics|/models/[^/]+/traffic",  # which themselves ask for permission before they touch users' data
             r"/metrics/plots/(curves|confusion|bands|weights|histogram|lambda)\.png",
             r"/v2(/health/(live|ready)|/models/[^/]+(/versions/[^/]+)?(/ready)?)?",
         ]

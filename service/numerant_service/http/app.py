@@ -29,6 +29,7 @@ from numerant_service.http.routes import (
     pages,
     stack_review,
     stacks,
+    traffic,
     train,
 )
 from numerant_service.http.routes.predict import Predictions
@@ -58,7 +59,7 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
     for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, on_error)
-    modules = (train, metrics, models, datasets, forms, stacks, stack_review, health, inference_v2, pages)
+    modules = (train, metrics, models, traffic, datasets, forms, stacks, stack_review, health, inference_v2, pages)
     for module in modules:
         app.include_router(module.router)
     pages.mount_files(app)

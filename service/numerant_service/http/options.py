@@ -17,7 +17,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: str | None = Field(default=None, description="By default, the one that suits the input.")
-    version: str | None = Field(default=None, description="By default, the live one.")
+    version: str | None = Field(default=None, description="By default, the live one or its canary.")
     threshold: float | None = Field(default=None, ge=0, le=1, description="Replaces the model's own.")
     explain: bool = Field(default=False, description="Add what the network saw.")
 
@@ -51,7 +51,7 @@ class PageOptions(BaseModel):
 
     form: str | None = Field(default=None, description="The name of a stored form. Without one, tables are read.")
     model: str | None = Field(default=None, description="By default, the one that reads numbers.")
-    version: str | None = Field(default=None, description="By default, the live one.")
+    version: str | None = Field(default=None, description="By default, the live one or its canary.")
     threshold: float | None = Field(default=None, ge=0, le=1, description="Replaces the model's own.")
     pictures: bool = Field(default=False, description="Add a picture to each uncertain cell, and to words.")
 

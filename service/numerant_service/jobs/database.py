@@ -24,6 +24,8 @@ ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 DOWN = "The job database is not available. The log has the cause."
 FAILURES = (SQLAlchemyError, dbos_errors.DBOSException)
 
+# Written out as in DBOS's partial index, which a database uses only if it can see that it applies.
+_UNFINISHED = sql.text("status IN ('ENQUEUED', 'PENDING')")
 _TABLES = sql.MetaData()
 _FORMAT = sql.Table("numerant_format", _TABLES, sql.Column("format", sql.Integer, primary_key=True))
 _WORKERS = sql.Table(
@@ -88,10 +90,9 @@ class Database:
 
     def queues_with_work(self) -> set[str]:
         jobs = self._jobs.c
-        # Written out as in DBOS's partial index, which a database uses only if it can see that it applies.
-        unfinished = sql.text("status IN ('ENQUEUED', 'PENDING') AND status = 'ENQUEUED'")
+        waiting = sql.select(jobs.queue_name).where(_UNFINISHED, sql.text("status = 'ENQUEUED'"))
         with self.engine.connect() as connection:
-            return set(connection.scalars(sql.select(jobs.queue_name).where(unfinished).distinct())) - {None}
+            return set(connection.scalars(waiting.distinct())) - {None}
 
     def counts(self, kind: Kind) -> Counter[str]:
         """Jobs by DBOS's status. One that returned an error counts under ERROR."""
@@ -103,6 +104,13 @@ class Database:
             return Counter(
                 {row[0]: row[1] for row in connection.execute(sql.select(status, sql.func.count()).group_by(status))}
             )
+
+    def unfinished(self, kind: Kind) -> set[tuple[str, str]]:
+        """The id and DBOS's status of each job that is waiting or running."""
+        jobs = self._jobs.c
+        query = sql.select(jobs.workflow_uuid, jobs.status).where(jobs.name == kind.workflow, _UNFINISHED)
+        with self.engine.connect() as connection:
+            return set(connection.execute(query).tuples())
 
     def prune(self, kind: Kind, keep: int, seconds: float) -> None:
         """Forget a kind's ended jobs that are both older than `seconds` and not among the newest `keep`."""

@@ -111,6 +111,11 @@ class JobQueue:
                 count += len(found)
         return count
 
+    def unfinished(self, kind: Kind) -> dict[str, Status]:
+        """By the jobs' ids."""
+        with self._database() as db:
+            return {job_id: STATUSES[status] for job_id, status in db.unfinished(kind)}
+
     def counts(self, kind: Kind = TRAINING) -> dict[str, int]:
         found: dict[str, int] = dict.fromkeys(get_args(Status), 0)
         with self._database() as db:

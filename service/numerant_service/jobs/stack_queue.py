@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from numerant import limits
 from numerant.answers import UNDER_WAY
-from numerant.errors import Conflict, NotFound, Unavailable
+from numerant.errors import Conflict, NotFound, Overloaded, Unavailable
 from numerant.inputs.documents import Documents
 from numerant.pages import Form
 from numerant.registry.model import Model
@@ -31,7 +32,24 @@ class StackQueue:
     def open(self, identity: str) -> StoredStack:
         return StoredStack(self._folder(identity))
 
+    def counts(self) -> dict[str, int]:
+        """Of the stacks that are under way. One is running from when its first job starts until its last part ends."""
+        stacks, running = set(), set()
+        for job_id, status in self._jobs.unfinished(STACKS).items():
+            stack, _, part = job_id.rsplit("-", 2)
+            stacks.add(stack)
+            if part or status == "running":
+                running.add(stack)
+        return {"queued": len(stacks - running), "running": len(running)}
+
+    def check_room(self) -> None:
+        if sum(self.counts().values()) >= limits.STACKS_UNDER_WAY:
+            raise Overloaded(
+                f"{limits.STACKS_UNDER_WAY} stacks are waiting or being read, which is the limit. Wait, or delete one."
+            )
+
     def submit(self, entries: Documents, form: tuple[str, Form] | None, model: Model) -> Stack:
+        self.check_room()
         folder = self._folder(new_id())
         try:
             stack = StoredStack.create(folder, entries, form, model)
@@ -45,6 +63,7 @@ class StackQueue:
     def read_again(self, identity: str, model: Model) -> Stack:
         stack = self.open(identity)
         before = self.describe(stack)
+        self.check_room()
         if before.status in UNDER_WAY or not stack.add_run(before.run + 1, model):
             raise Conflict(f"The stack {identity} is being read. Wait for that to end.")
         try:

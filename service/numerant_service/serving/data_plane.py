@@ -1,7 +1,6 @@
 """The one place that chooses a version, schedules its work, runs it and counts it. Every protocol is an adapter."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,6 +18,7 @@ from numerant.tasks import Query, TaskKind
 from numerant_service.serving import telemetry
 from numerant_service.serving.lanes import Batcher, Caller, Lane, Result, Turns
 from numerant_service.serving.live import LiveModels
+from numerant_service.serving.trials import RunningTrial
 
 # What may be done on the event loop, where handing it to a thread would make it a fifth slower.
 SMALL_BYTES = 32 * 1024  # of a body
@@ -36,7 +36,7 @@ class Request(NamedTuple):
     kind: TaskKind
     query: Query
     model: str | None = None  # by default, the one that suits the input
-    version: str | None = None  # by default, the live one
+    version: str | None = None  # by default, the live one or its canary
 
 
 class DataPlane:
@@ -56,7 +56,7 @@ class DataPlane:
     def model_for(
         self, kind: TaskKind, shape: tuple[int, ...], name: str | None = None, version: str | None = None
     ) -> Model:
-        """Blocks on first use, to load it."""
+        """Never a canary. Blocks on first use, to load it."""
         return self.models.get(name or kind.default_model(self._settings, shape), version).doing(kind)
 
     async def answer(self, request: Request, unpack: Callable[[], Content], body_bytes: int, caller: Caller) -> Any:
@@ -66,16 +66,30 @@ class DataPlane:
         loaded = await self._decode_if_small(content, kind) if isinstance(content, bytes) else _if_small(content)
         # A model's first request loads it, in a thread.
         model = loaded and self.models.at_hand(name or kind.default_model(self._settings, loaded[0].shape), version)
-        if loaded and model and model.seconds_per_image <= CHEAP_SECONDS:
-            answer = await self._batcher.answer(model, model.doing(kind).task.prepare(*loaded), query)
-        else:
+        trial = self.models.trials.get(model.name) if model and version is None else None
+        if model and trial:
+            model = trial.choose(model)
+        try:
+            if loaded and model and model.seconds_per_image <= CHEAP_SECONDS:
+                answer = await self._batcher.answer(model, model.doing(kind).task.prepare(*loaded), query)
+            else:
 
-            def work() -> Any:
-                picture, size = loaded or load(unpack() if content is None else content, kind)
-                return self.model_for(kind, picture.shape, name, version).answer_one(picture, size, query)
+                def work() -> Any:
+                    nonlocal loaded, model, trial
+                    loaded = loaded or load(unpack() if content is None else content, kind)
+                    if not model:
+                        model, trial = self._chosen(request, loaded[0].shape)
+                    return model.doing(kind).answer_one(*loaded, query)
 
-            answer = await (self.photos.run_for(caller, work) if body_bytes > LARGE_BYTES else self._images.run(work))
-        telemetry.answers(answer.model, getattr(answer, "digit", None), answer.status).inc()
+                large = body_bytes > LARGE_BYTES
+                answer = await (self.photos.run_for(caller, work) if large else self._images.run(work))
+        except Exception as error:
+            if trial and model:
+                trial.failed(model, error)
+            raise
+        telemetry.count_answer(answer)
+        if trial and model and loaded:
+            trial.answered(model, loaded, query, answer)
         return answer
 
     async def in_batch_lane(self, caller: Caller, work: Callable[[], Result]) -> Result:
@@ -86,11 +100,13 @@ class DataPlane:
         """Answers in order, with each bad item's error in its place. It blocks."""
         model_for = partial(self.model_for, request.kind, name=request.model, version=request.version)
         model, items = choose_model(caller.while_present(items), model_for)
-        answers = list(model.answer_each(items, request.query))
+        if trial := self._trial_of(model, request):
+            model = trial.choose(model)
+            answers = trial.answer_batch(model, items, request.query)
+        else:
+            answers = list(model.answer_each(items, request.query))
         telemetry.BATCH_SIZE.observe(len(answers))
-        outcomes = Counter((getattr(each, "digit", None), getattr(each, "status", "invalid")) for each in answers)
-        for (digit, status), count in outcomes.items():
-            telemetry.answers(model.name, digit, status).inc(count)
+        telemetry.count_answers(model, answers)
         return model, answers
 
     async def read_page(
@@ -99,11 +115,11 @@ class DataPlane:
         """One page. It takes as long as hundreds of digits, so pages queue apart."""
 
         def work() -> PageReading:
-            model = self.model_for(request.kind, (), request.model, request.version)
-            own = None if form is None else self.forms.load(form)
-            reading = read_page(single_page(unpack()), model, own, threshold=request.query.threshold, pictures=pictures)
-            for status, count in Counter(cell.status for cell in reading.cells().values()).items():
-                telemetry.answers(model.name, None, status).inc(count)
+            model, trial = self._chosen(request, ())
+            own, page = None if form is None else self.forms.load(form), single_page(unpack())
+            read = partial(read_page, page, form=own, threshold=request.query.threshold, pictures=pictures)
+            reading = trial.answer_page(model, read, page.picture.nbytes) if trial else read(model)
+            telemetry.count_answers(model, reading.cells().values())
             return reading
 
         return await self._pages.run_for(caller, work)
@@ -112,6 +128,14 @@ class DataPlane:
         self.models.stop()
         for lane in (self._images, self.photos, self._batches, self._pages):
             lane.close()
+
+    def _trial_of(self, live: Model, request: Request) -> RunningTrial | None:
+        return self.models.trials.get(live.name) if request.version is None else None
+
+    def _chosen(self, request: Request, shape: tuple[int, ...]) -> tuple[Model, RunningTrial | None]:
+        model = self.model_for(request.kind, shape, request.model, request.version)
+        trial = self._trial_of(model, request)
+        return trial.choose(model) if trial else model, trial
 
     async def _decode_if_small(self, file: bytes, kind: TaskKind) -> Loaded | None:
         image = images.open_image(file)

@@ -5,11 +5,16 @@ import ctypes
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 
 from numerant.errors import NotFound, NumerantError, Unavailable
 from numerant.registry.model import Model
+from numerant.registry.traffic import Canary
 from numerant.registry.versions import Registry
 from numerant_service.logs import log
+from numerant_service.serving.shadows import Shadows
+from numerant_service.serving.trial_counts import Tallies
+from numerant_service.serving.trials import RunningTrial
 
 SECONDS_BETWEEN_LOOKS = 0.5
 MOST_ON_DEMAND = 16  # beside the default models, which are never dropped
@@ -23,6 +28,8 @@ class LiveModels:
         self._loaded: dict[Choice, Model] = {}
         self._complaints: dict[Choice, str] = {}
         self._loading, self._stopping = threading.RLock(), threading.Event()
+        self.trials: dict[str, RunningTrial] = {}  # by the model's name
+        self.tallies, self._shadows = Tallies(registry), Shadows()
 
     def get(self, name: str, version: str | None = None) -> Model:
         """Blocks on first use, to load the model."""
@@ -30,9 +37,13 @@ class LiveModels:
             return model
         with self._loading:
             if not (model := self._loaded.get((name, version))):
-                model = self._loaded[name, version] = _settled(self._registry.load_for_serving(name, version))
+                model = _settled(self._registry.load_for_serving(name, version))
+                if version is None:
+                    with suppress(NumerantError):  # `refresh` reports it
+                        self._follow_trial(name)
+                self._loaded[name, version] = model
                 for choice in [each for each in self._loaded.copy() if each not in self._defaults][:-MOST_ON_DEMAND]:
-                    self._loaded.pop(choice, None)
+                    self._drop(choice)
             return model
 
     def at_hand(self, name: str, version: str | None = None) -> Model | None:
@@ -46,8 +57,11 @@ class LiveModels:
     def serving(self) -> dict[str, str]:
         return {name: model.version for (name, version), model in self._loaded.copy().items() if version is None}
 
+    def canaries(self) -> dict[str, Canary]:
+        return {name: canary for name, each in self.trials.copy().items() if (canary := each.trial.split.canary)}
+
     def refresh(self) -> None:
-        """Follow promotions and deletions. A new version is loaded before the old one is dropped."""
+        """Follow promotions, trials and deletions. A new version is loaded before the old one is dropped."""
         for choice in {*self._defaults, *self._loaded.copy()}:
             try:
                 self._follow(choice)
@@ -64,9 +78,12 @@ class LiveModels:
             with suppress(NumerantError):  # `refresh` reports it, and /readyz shows it
                 self.get(name)
         threading.Thread(target=self._watch, name="model watcher", daemon=True).start()
+        self.tallies.start()
 
     def stop(self) -> None:
         self._stopping.set()
+        self._shadows.stop()
+        self.tallies.stop()
 
     def _watch(self) -> None:
         while not self._stopping.wait(SECONDS_BETWEEN_LOOKS):
@@ -76,18 +93,38 @@ class LiveModels:
         name, version = choice
         if version:
             if not self._registry.has(name, version):
-                self._loaded.pop(choice, None)
+                self._drop(choice)
             return
         try:
-            live = self._registry.live(name)
+            pointer = self._registry.pointer(name)
+            live, trial = (pointer.version, pointer.trial) if pointer else (self._registry.live(name), None)
         except NotFound:
             if choice in self._defaults:  # deleted by a process that has other defaults
                 raise
-            self._loaded.pop(choice, None)
+            self._drop(choice)
             return
-        if live != self.serving().get(name):
+        running = self.trials.get(name)
+        if live != self.serving().get(name) or trial != (running and running.trial):
             with self._loading:  # the pointer is read again inside, so a slow load cannot undo a later change
-                self._loaded[choice] = _settled(self._registry.load(name))
+                try:
+                    if self._registry.live(name) != self.serving().get(name):
+                        self._loaded[choice] = _settled(self._registry.load(name))
+                finally:  # a canary must be able to end while the live version is damaged
+                    self._follow_trial(name)
+
+    def _follow_trial(self, name: str) -> None:
+        """Until both the canary and the shadow are loaded, the live version answers alone."""
+        trial = self._registry.trial(name)
+        self.trials.pop(name, None)
+        if trial:
+            self.trials[name] = RunningTrial(
+                trial, partial(self.get, name), self.tallies.of(name, trial), self._shadows
+            )
+
+    def _drop(self, choice: Choice) -> None:
+        self._loaded.pop(choice, None)
+        if choice[1] is None:
+            self.trials.pop(choice[0], None)
 
 
 def _settled(model: Model) -> Model:

@@ -37,9 +37,10 @@ async def ready(services: Svc) -> dict[str, str]:
 
 @router.get("/metrics/prometheus", response_class=PlainTextResponse)
 def prometheus(services: Svc, accept: Annotated[str, Header(include_in_schema=False)] = "") -> Response:
-    """Requests, latency, batch sizes, the mix of answers, live versions and jobs, summed over all workers."""
-    jobs = {}
+    """Requests, latency, the mix of answers and their confidence, versions and queues, summed over all workers."""
+    jobs, stacks = {}, {}
     with suppress(Unavailable):
-        jobs = services.jobs.counts()
-    text, media_type = telemetry.scrape(accept, services.models.serving(), jobs)
+        jobs, stacks = services.jobs.counts(), services.stacks.counts()
+    state = telemetry.State(services.models.serving(), services.models.canaries(), jobs, stacks)
+    text, media_type = telemetry.scrape(accept, state)
     return Response(text, media_type=media_type)

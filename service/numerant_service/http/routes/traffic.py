@@ -1,0 +1,58 @@
+"""Trying a version on live traffic before it goes live."""
+
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+
+from numerant.errors import Conflict, InvalidDataset, NotFound
+from numerant.registry.outages import log_cause
+from numerant.registry.traffic import Split
+from numerant_service.http import access
+from numerant_service.http.examples import ModelName
+from numerant_service.http.problems import problems
+from numerant_service.http.services import Services, Svc
+from numerant_service.serving.trial_counts import Traffic, traffic_of
+
+router = APIRouter(prefix="/models/{name}/traffic", tags=["models"], responses=problems(404, 409, 422, 503))
+
+
+@router.get("", openapi_extra={"security": [{"key": []}, {}]})
+async def get_traffic(name: ModelName, request: Request, services: Svc) -> Traffic:
+    """The canary and the shadow, and how each version has done since they were set.
+
+    Without permission, the figures on corrections are null.
+    """
+    permitted = access.has_permission(request.scope, services.settings)
+    traffic = await run_in_threadpool(_counted, name, services)
+    if permitted and traffic.versions and await run_in_threadpool(services.datasets.has_feedback):
+        await services.reports.run(lambda: _score_on_corrections(traffic, services))
+    return traffic
+
+
+@router.put("")
+def set_traffic(name: ModelName, split: Split, services: Svc) -> Traffic:
+    """Set the canary and the shadow. One that is left out is cleared, so `{}` ends the trial.
+
+    A canary answers its `share` of the requests that name no version. A shadow reads copies of them, and answers
+    nobody. Each is run once first, and must read what the live version reads.
+    """
+    services.registry.split_traffic(name, split)
+    services.models.refresh()  # so that the caller's next prediction already sees it
+    return _counted(name, services)
+
+
+def _counted(name: str, services: Services) -> Traffic:
+    services.models.tallies.save()
+    return traffic_of(name, services.registry)
+
+
+def _score_on_corrections(traffic: Traffic, services: Services) -> None:
+    try:
+        models = [services.models.get(traffic.model, each.version) for each in traffic.versions]
+        traffic.corrections, right = services.corrections.side_by_side(models)
+    except (Conflict, InvalidDataset, NotFound):  # there are none that all of them can be judged on
+        return
+    except Exception as error:  # a version that fails must not hide the counts that say so
+        log_cause(f"Scoring the trial of {traffic.model} on corrections", error)
+        return
+    for each, count in zip(traffic.versions, right, strict=True):
+        each.right_on_corrections = count
