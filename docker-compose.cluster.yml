@@ -11,6 +11,10 @@ x-numerant: &numerant
     NUMERANT_DATABASE_URL: postgresql://numerant:${POSTGRES_PASSWORD:?set a password of letters and digits}@postgres/numerant
     NUMERANT_STORAGE_URL: ${NUMERANT_STORAGE_URL:?set it to s3://BUCKET/PREFIX}
     NUMERANT_API_KEY: ${NUMERANT_API_KEY:?set the key that all APIs share}
+    NUMERANT_PREDICT_KEY:
+    NUMERANT_PROTECT_PREDICTIONS:
+    NUMERANT_CORS_ORIGINS:
+    NUMERANT_ROOT_PATH:
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
     AWS_SESSION_TOKEN:

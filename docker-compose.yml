@@ -17,6 +17,10 @@ services:
       # port on 127.0.0.1 and Docker Engine 28 or later: older engines let the local network reach such a port.
       NUMERANT_TREAT_AS_LOOPBACK: ${NUMERANT_TREAT_AS_LOOPBACK:-false}
       NUMERANT_API_KEY: ${NUMERANT_API_KEY:-}
+      NUMERANT_PREDICT_KEY:
+      NUMERANT_PROTECT_PREDICTIONS:
+      NUMERANT_CORS_ORIGINS:
+      NUMERANT_ROOT_PATH:
 
   worker:
     <<: *numerant

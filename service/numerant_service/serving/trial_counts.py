@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import Literal
@@ -10,10 +11,13 @@ from typing import Literal
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field
 
-from numerant.errors import NumerantError
+from numerant.errors import Conflict, InvalidDataset, NotFound, NumerantError
+from numerant.registry.model import Model
+from numerant.registry.outages import log_cause
 from numerant.registry.traffic import Split, Trial
 from numerant.registry.versions import Registry
 from numerant_service.serving import telemetry
+from numerant_training.evaluation.corrections import CorrectionScores
 
 SECONDS_BETWEEN_SAVES = 1
 STATUSES = ("ok", "uncertain", "blank", "words")
@@ -134,6 +138,20 @@ def traffic_of(name: str, registry: Registry) -> Traffic:
         versions=[_version_counts(version, role, totals[role]) for role, version in trial.by_role.items()],
         agreement=_agreement(totals["shadow"]) if trial.split.shadow else None,
     )
+
+
+def score_on_corrections(traffic: Traffic, load: Callable[[str, str], Model], scores: CorrectionScores) -> None:
+    try:
+        traffic.corrections, right = scores.side_by_side(
+            [load(traffic.model, each.version) for each in traffic.versions]
+        )
+    except (Conflict, InvalidDataset, NotFound):  # there are none that all of them can be judged on
+        return
+    except Exception as error:  # a version that fails must not hide the counts that say so
+        log_cause(f"Scoring the trial of {traffic.model} on corrections", error)
+        return
+    for each, count in zip(traffic.versions, right, strict=True):
+        each.right_on_corrections = count
 
 
 def _version_counts(version: str, role: str, counts: Counter[str]) -> VersionCounts:

@@ -14,13 +14,14 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from numerant import limits
 from numerant.answers import UNDER_WAY
-from numerant.errors import Conflict, InvalidInput, NotFound, Unavailable
+from numerant.errors import Conflict, InvalidInput, NotFound
 from numerant.inputs.documents import Documents
 from numerant.pages import MEDIA_TYPES, Format
 from numerant.registry.model import Model
 from numerant.tasks import NumberTask
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
+from numerant_service.http.transport import form_data
 from numerant_service.stacks import review
 from numerant_service.stacks.corrections import CorrectedStack
 from numerant_service.stacks.views import Stack
@@ -58,16 +59,18 @@ async def create_stack(request: Request, response: Response, services: Svc) -> S
     """
     if not request.headers.get("content-type", "").startswith("multipart/"):
         raise InvalidInput("Send a multipart form with one or more 'file' and, optionally, a 'form'.")
-    try:
-        parts = await _ToDisk(request.headers, request.stream(), max_files=limits.STACK_FILES, max_fields=10).parse()
+    await run_in_threadpool(lambda: services.stacks.check_room())  # before a gigabyte is taken in
+    with form_data.disk_failures():
+        try:
+            parts = await _ToDisk(
+                request.headers, request.stream(), max_files=limits.STACK_FILES, max_fields=10
+            ).parse()
+        except MultiPartException as error:
+            raise InvalidInput(f"The multipart body was refused: {error.message}") from None
         try:
             stack = await services.uploads.run(lambda: _submit(parts, services))
         finally:
             await parts.close()
-    except MultiPartException as error:
-        raise InvalidInput(f"The multipart body was refused: {error.message}") from None
-    except OSError as error:
-        raise Unavailable(f"The upload could not be held on disk: {error.strerror}.") from error
     response.headers["Location"] = f"/stacks/{stack.id}"
     return stack
 
@@ -144,7 +147,7 @@ def read_stack_again(id: str, services: Svc, choice: ModelChoice | None = None) 
 
 
 def _submit(parts: FormData, services: Services) -> Stack:
-    files = [part for part in parts.getlist("file") if isinstance(part, UploadFile)]
+    files = form_data.files(parts)
     name, model, version = (parts.get(key) or None for key in ("form", "model", "version"))
     if not files or isinstance(name, UploadFile) or isinstance(model, UploadFile) or isinstance(version, UploadFile):
         raise InvalidInput("Send one or more 'file', each with a file name. 'form', 'model' and 'version' are texts.")

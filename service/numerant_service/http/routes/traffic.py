@@ -3,14 +3,12 @@
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
-from numerant.errors import Conflict, InvalidDataset, NotFound
-from numerant.registry.outages import log_cause
 from numerant.registry.traffic import Split
 from numerant_service.http import access
 from numerant_service.http.examples import ModelName
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
-from numerant_service.serving.trial_counts import Traffic, traffic_of
+from numerant_service.serving.trial_counts import Traffic, score_on_corrections, traffic_of
 
 router = APIRouter(prefix="/models/{name}/traffic", tags=["models"], responses=problems(404, 409, 422, 503))
 
@@ -24,7 +22,7 @@ async def get_traffic(name: ModelName, request: Request, services: Svc) -> Traff
     permitted = access.has_permission(request.scope, services.settings)
     traffic = await run_in_threadpool(_counted, name, services)
     if permitted and traffic.versions and await run_in_threadpool(services.datasets.has_feedback):
-        await services.reports.run(lambda: _score_on_corrections(traffic, services))
+        await services.reports.run(lambda: score_on_corrections(traffic, services.models.get, services.corrections))
     return traffic
 
 
@@ -43,16 +41,3 @@ def set_traffic(name: ModelName, split: Split, services: Svc) -> Traffic:
 def _counted(name: str, services: Services) -> Traffic:
     services.models.tallies.save()
     return traffic_of(name, services.registry)
-
-
-def _score_on_corrections(traffic: Traffic, services: Services) -> None:
-    try:
-        models = [services.models.get(traffic.model, each.version) for each in traffic.versions]
-        traffic.corrections, right = services.corrections.side_by_side(models)
-    except (Conflict, InvalidDataset, NotFound):  # there are none that all of them can be judged on
-        return
-    except Exception as error:  # a version that fails must not hide the counts that say so
-        log_cause(f"Scoring the trial of {traffic.model} on corrections", error)
-        return
-    for each, count in zip(traffic.versions, right, strict=True):
-        each.right_on_corrections = count
