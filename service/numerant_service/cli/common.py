@@ -1,8 +1,11 @@
 """Options and output that several commands share."""
 
+import csv
+import re
 import sys
 import tomllib
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,6 +17,14 @@ if TYPE_CHECKING:
 
     from numerant.registry.versions import Registry
 
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", "-f", help="How to print the results.")]
 ModelOption = Annotated[str | None, typer.Option(help="The model's name. By default, the one that suits the input.")]
 VersionOption = Annotated[str | None, typer.Option(help="By default, the live one.")]
 SetOption = Annotated[
@@ -74,8 +85,18 @@ def print_left_out(file: object, reason: str) -> None:
     print(printable(f"Left out {file}: {reason}"), file=sys.stderr)
 
 
+def print_csv(titles: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_inert, row) for row in (titles, *rows))
+
+
 def print_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Plain aligned text."""
     cells = [[printable(str(cell)) for cell in row] for row in (titles, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula. A negative number is not one."""
+    risky = isinstance(cell, str) and re.match(r"[-+=@\t\r]", cell) and not re.fullmatch(r"-[\d.,]+", cell)
+    return f"'{cell}" if risky else cell

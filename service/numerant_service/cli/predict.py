@@ -1,29 +1,26 @@
 """`numerant predict` and `numerant read`."""
 
-import csv
 import json
-import re
-import sys
 from collections.abc import Iterator
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from numerant.errors import InvalidInput
-from numerant_service.cli.common import ModelOption, VersionOption, print_left_out, print_table, progress_bar
+from numerant_service.cli.common import (
+    Format,
+    FormatOption,
+    ModelOption,
+    VersionOption,
+    print_csv,
+    print_left_out,
+    print_table,
+    progress_bar,
+)
 
 TABLES = (".csv", ".tsv", ".txt")
 
-
-class Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
-
-
-FormatOption = Annotated[Format, typer.Option("--format", "-f", help="How to print the answers.")]
 Threshold = Annotated[float | None, typer.Option(min=0, max=1, help="The least confidence that counts as ok.")]
 
 
@@ -122,7 +119,7 @@ def _finish(rows: list[dict[str, Any]], columns: list[str], output: Format) -> N
     if output is Format.json:
         print(json.dumps([{key: value for key, value in row.items() if value or key != "detail"} for row in rows]))
     elif output is Format.csv:
-        csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *([_inert(c) for c in row] for row in cells)])
+        print_csv(columns, cells)
     else:
         shown = len(columns) - (not any(row.get("detail") for row in rows))
         print_table(
@@ -130,9 +127,3 @@ def _finish(rows: list[dict[str, Any]], columns: list[str], output: Format) -> N
         )
     if failed:
         raise typer.Exit(1)
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula. A negative number is not one."""
-    risky = isinstance(cell, str) and re.match(r"[-+=@\t\r]", cell) and not re.fullmatch(r"-[\d.,]+", cell)
-    return f"'{cell}" if risky else cell

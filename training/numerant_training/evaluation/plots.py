@@ -3,12 +3,15 @@
 import io
 from collections.abc import Mapping, Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
 from numerant.arrays import Array, Ink
@@ -30,9 +33,7 @@ NEAR_ZERO = 1e-3
 def of_version(name: PlotName, registry: Registry, card: Card) -> Figure:
     match name:
         case "curves":
-            if not card.curves.epoch:
-                raise NotFound(f"{card.title} was not trained here, so it has no curves.")
-            figure = curves(card.curves)
+            figure = curves(_curves_of(card))
         case "confusion" if symbols := card.evaluation.symbol_confusion:
             figure = confusion(np.array(symbols.matrix), [symbol_name(each) for each in symbols.symbols])
         case "confusion":
@@ -60,6 +61,19 @@ def of_version(name: PlotName, registry: Registry, card: Card) -> Figure:
     return figure
 
 
+def of_search(
+    space: Mapping[str, Sequence[Any]],
+    tried: Sequence[Mapping[str, Any]],
+    accuracies: Mapping[str, Sequence[float]],
+    best: int,
+) -> Figure:
+    """Lines against one key of numbers, and for any other search a grid."""
+    key, *others = space
+    if others or not all(type(value) in (int, float) for value in space[key]):
+        return grid(space, tried, accuracies, best)
+    return against(key, [each[key] for each in tried], accuracies)
+
+
 def png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=100)
@@ -74,6 +88,36 @@ def curves(history: Curves) -> Figure:
         axes.axvline(history.kept_epoch, color="grey", linestyle="--", label=f"kept: epoch {history.kept_epoch}")
     axes.set_yscale("log")
     axes.legend(frameon=False)
+    return figure
+
+
+def overlaid_curves(runs: Mapping[str, Card]) -> Figure:
+    """Each run in a colour of its own, and under its label."""
+    figure = Figure(figsize=(9, 4 + 0.2 * ceil(len(runs) / 4)), layout="constrained")
+    losses, accuracies = (_axes(figure, (1, 2, n), "Epoch", name) for n, name in ((1, "Loss"), (2, "Accuracy")))
+    colours = colormaps["tab10"] if len(runs) <= 10 else colormaps["turbo"].resampled(len(runs))
+    keys = []
+    for index, (label, card) in enumerate(runs.items()):
+        run = _curves_of(card)
+        kept = [run.epoch.index(run.kept_epoch)]
+        panels = (
+            (losses, run.train_loss, run.validation_loss),
+            (accuracies, run.train_accuracy, run.validation_accuracy),
+        )
+        for axes, train, validation in panels:
+            axes.plot(run.epoch, train, ":", color=colours(index), linewidth=1.2)
+            axes.plot(run.epoch, validation, "o-", color=colours(index), markevery=kept)
+        keys.append(Line2D([], [], color=colours(index), linewidth=3, label=label))
+    losses.set_yscale("log")
+    # An untrained network's accuracy would squeeze all the rest into the top of the panel.
+    series = [each for card in runs.values() for each in (card.curves.train_accuracy, card.curves.validation_accuracy)]
+    lowest = min(min(each[1:] or each) for each in series)
+    accuracies.set_ylim(lowest - 0.03 * (1 - lowest) - 0.001, 1 + 0.03 * (1 - lowest))
+    accuracies.yaxis.set_major_formatter(PercentFormatter(1))
+    styles = {"validation": "-", "training": ":", "kept weights": "o"}
+    marks = [accuracies.plot([], [], style, color="grey", label=name)[0] for name, style in styles.items()]
+    accuracies.legend(handles=marks, frameon=False, loc="lower right")
+    figure.legend(handles=keys, frameon=False, loc="outside upper center", ncols=4 if max(map(len, runs)) < 20 else 2)
     return figure
 
 
@@ -158,11 +202,49 @@ def against(key: str, values: Sequence[float], accuracies: Mapping[str, Sequence
     return figure
 
 
+def grid(
+    space: Mapping[str, Sequence[Any]],
+    tried: Sequence[Mapping[str, Any]],
+    accuracies: Mapping[str, Sequence[float]],
+    best: int,
+) -> Figure:
+    """A column for each value of the first key, and a row for each combination of the others that was tried."""
+    key, *others = space
+    places = [tuple(space[name].index(each[name]) for name in space) for each in tried]
+    columns, rows = sorted({place[0] for place in places}), sorted({place[1:] for place in places})
+    cells = [(rows.index(place[1:]), columns.index(place[0])) for place in places]
+    row_names = [", ".join(str(space[name][at]) for name, at in zip(others, row, strict=True)) for row in rows]
+    size = (1.2 + 0.08 * max(map(len, row_names)) + max(6, 1.3 * len(columns)), max(2.4, 1.2 + 0.45 * len(rows)))
+    figure = Figure(figsize=size, layout="constrained")
+    for number, (title, series) in enumerate(accuracies.items(), start=1):
+        axes = _axes(figure, (1, len(accuracies), number), key, "\n".join(others) * (number == 1))
+        # Shades go by rank: by value, one failed run would leave all the others alike.
+        ranks = np.searchsorted(np.unique(series), series) / max(1, len(np.unique(series)) - 1)
+        shades = np.full((len(rows), len(columns)), np.nan)
+        for (row, column), accuracy, rank in zip(cells, series, ranks, strict=True):
+            shades[row, column] = shade = np.nan if np.isnan(accuracy) else rank
+            text = "diverged" if np.isnan(accuracy) else f"{100 * accuracy:.2f}"
+            axes.text(column, row, text, ha="center", va="center", color="w" if shade > 0.65 else "k", fontsize=8.5)
+        axes.imshow(shades, cmap="Blues", vmin=-0.15, vmax=1.1, aspect="auto")
+        row, column = cells[best]
+        axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, color=VALIDATION, lw=3, clip_on=False))
+        axes.set_title(f"{title.capitalize()} accuracy, %", fontsize=11)
+        axes.set_xticks(range(len(columns)), [str(space[key][at]) for at in columns], parse_math=False)
+        axes.set_yticks(range(len(rows)), row_names if number == 1 else [""] * len(rows), parse_math=False)
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+    return figure
+
+
 def _chart(x_label: str, y_label: str, size: tuple[float, float] = (6.4, 3.8)) -> tuple[Figure, Axes]:
     figure = Figure(figsize=size, layout="constrained")
-    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
+    return figure, _axes(figure, (1, 1, 1), x_label, y_label)
+
+
+def _axes(figure: Figure, place: tuple[int, int, int], x_label: str, y_label: str) -> Axes:
+    axes = figure.add_subplot(*place, xlabel=x_label, ylabel=y_label)
     axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    return axes
 
 
 def _tiles(count: int, columns: int, row_height: float) -> tuple[Figure, list[Axes]]:
@@ -173,7 +255,17 @@ def _tiles(count: int, columns: int, row_height: float) -> tuple[Figure, list[Ax
     return figure, [figure.add_subplot(rows, columns, index + 1, xticks=[], yticks=[]) for index in range(count)]
 
 
+def _curves_of(card: Card) -> Curves:
+    if not card.curves.epoch:
+        raise NotFound(f"{card.title} was not trained here, so it has no curves.")
+    return card.curves
+
+
 def _first_weights(registry: Registry, card: Card) -> Array:
     if WEIGHTS not in card.files:
         raise NotFound(f"{card.title} was not trained here, so it has no weights to show.")
-    return next(array for array in unpack(registry.file(card, WEIGHTS)).values() if array.ndim > 1)
+    arrays = unpack(registry.file(card, WEIGHTS))
+    if "0/output/readout" in arrays:  # a convex stack, with its modules along the first axis
+        return np.asarray(arrays["0/output/weights"][0, : card.side**2])
+    # Frozen filters are stored after all that is learned, and the oldest files have no names.
+    return arrays.get("0/layers.0/weights", next(array for array in arrays.values() if array.ndim > 1))
