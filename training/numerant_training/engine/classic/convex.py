@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from numerant_training.engine.network import Network
 
 SHARPNESS = 10.0  # outputs aim at 0 and 1, which as logits would lie too close for any temperature
-BOLTZMANN_EPOCHS = 5
+BOLTZMANN_EPOCHS = 10
 MOST_SAMPLES = 60_000  # every hidden unit's answer to each is held at once, so more are thinned out
 
 
