@@ -6,8 +6,8 @@ from helpers import TINY
 from numerant.errors import TrainingFailed
 from numerant.registry.session import Session
 from numerant_training import pipeline
-from numerant_training.engine.export.assembly import temperature
 from numerant_training.engine.steps import Mode
+from numerant_training.evaluation.calibration import temperature
 from numerant_training.recipes.schema import Recipe
 
 BOOSTED = {**TINY, "boosting": {"copies": 10}, "regularization": {"distortions": {"rotation": 10, "shift": 0.6}}}

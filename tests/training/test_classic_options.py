@@ -15,10 +15,11 @@ from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
 from numerant_training.engine import checkpoint
 from numerant_training.engine.classic.alignment import Alignment
-from numerant_training.engine.export.assembly import export, temperature
+from numerant_training.engine.export.assembly import export
 from numerant_training.engine.fit import fit
 from numerant_training.engine.network import Network
 from numerant_training.engine.steps import Mode
+from numerant_training.evaluation.calibration import temperature
 from numerant_training.recipes.schema import Recipe
 
 DIGITS = Samples.seen_by(DigitTask("scale-only", 8), *published.bundled_digits(), "digits")

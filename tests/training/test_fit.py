@@ -13,11 +13,12 @@ from numerant_training import pipeline
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
 from numerant_training.engine import checkpoint
-from numerant_training.engine.export.assembly import export, temperature
+from numerant_training.engine.export.assembly import export
 from numerant_training.engine.fit import fit
 from numerant_training.engine.network import Network
 from numerant_training.engine.objective import Objective
 from numerant_training.engine.optimisers import focused
+from numerant_training.evaluation.calibration import temperature
 from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Recipe
 

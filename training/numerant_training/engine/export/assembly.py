@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize, special
 
 from numerant.arrays import Array
 from numerant.registry.session import Session
@@ -12,7 +11,7 @@ from numerant_training.engine.export import test_time_augmentation
 from numerant_training.engine.export.quantising import quantised
 from numerant_training.engine.fit import Fitted
 from numerant_training.engine.onnx_builder import OnnxBuilder
-from numerant_training.heads import Head
+from numerant_training.evaluation.calibration import temperature
 from numerant_training.recipes.schema import Recipe
 
 SIGMOID_LOSSES = ("logistic", "squared_error")
@@ -27,19 +26,6 @@ def export(recipe: Recipe, networks: Sequence[Fitted], validation: Samples) -> b
     head = networks[0].network.head
     matrix = head.answer_matrix()
     return _as_model(graph, result, networks[0], head.classes if matrix is None else matrix.shape[1])
-
-
-def temperature(head: Head, logits: Array, labels: Array) -> float:
-    """The divisor of the logits that makes confidence on held-out data as honest as one number can."""
-    # Platt's prior: a set with no errors must not drive the confidence to 1.
-    doubt = 1 / (len(labels) + 2)
-    right = np.clip(head.is_right(logits, labels), doubt, 1 - doubt)
-
-    def surprise(divisor: float) -> float:
-        sure = head.confidence(special.softmax(logits.astype(np.float64) / divisor, axis=-1)).clip(1e-9, 1 - 1e-9)
-        return float(-np.mean(right * np.log(sure) + (1 - right) * np.log1p(-sure)))
-
-    return float(optimize.minimize_scalar(surprise, bounds=(0.3, 5), options={"xatol": 0.01}).x)
 
 
 def _as_model(graph: OnnxBuilder, result: str, fitted: Fitted, classes: int) -> bytes:
