@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from numerant.registry.model import Model
 from numerant.registry.outages import log_cause
@@ -21,29 +21,19 @@ IDLE_LOAD = 0.2  # of a core; above it, the process is at work on something
 Pairs = Iterator[tuple[Any, Any]]  # a caller's answer and the shadow's, which is worked out when it is asked for
 
 
-class Copy(NamedTuple):
-    shadow: Model
-    tally: Tally
-    pairs: Pairs
-    size: int
-
-
 class Shadows:
     def __init__(self) -> None:
-        self._waiting: deque[Copy] = deque()
-        self._held, self._asked = 0, False
+        self._waiting: deque[tuple[Model, Tally, Pairs, int]] = deque()
+        self.room = ROOM_BYTES  # copies are taken while any is left
+        self.callers = False  # to be set by every request that has a shadow, whether it leaves a copy or not
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    def has_room(self) -> bool:
-        """To be asked for each request that has a shadow, which is also how they learn that there are callers."""
-        self._asked = True
-        return self._held < ROOM_BYTES
-
-    def add(self, copy: Copy) -> None:
+    def add(self, shadow: Model, tally: Tally, pairs: Pairs, size: int) -> None:
+        """`pairs` holds `size` bytes until it is used up."""
         with self._lock:
-            self._held += copy.size
-            self._waiting.append(copy)
+            self.room -= size
+            self._waiting.append((shadow, tally, pairs, size))
             if not self._thread:
                 self._thread = threading.Thread(target=self._work, name="shadows", daemon=True)
                 self._thread.start()
@@ -61,12 +51,12 @@ class Shadows:
             if self._stopping.wait(SECONDS_BETWEEN_LOOKS):
                 return
             began = time.monotonic()
-            if self._asked or time.process_time() - used > IDLE_LOAD * SECONDS_BETWEEN_LOOKS:
-                self._asked, last_busy = False, began
+            if self.callers or time.process_time() - used > IDLE_LOAD * SECONDS_BETWEEN_LOOKS:
+                self.callers, last_busy = False, began
             quiet = began - last_busy > QUIET_SECONDS
             if self._waiting and (quiet or began >= next_turn):
                 end = began + (SECONDS_BETWEEN_LOOKS if quiet else TURN_SECONDS)
-                while self._read_one() and time.monotonic() < end and not (quiet and self._asked):
+                while self._read_one() and time.monotonic() < end and not (quiet and self.callers):
                     pass
                 next_turn = began + (time.monotonic() - began) / BUSY_SHARE
 
@@ -81,7 +71,7 @@ class Shadows:
             log_cause(f"The shadow {shadow.card.title}", error)
             tally.add("shadow", "failed")
         with self._lock:
-            self._held -= size
+            self.room += size
             self._waiting.popleft()
         return bool(self._waiting)
 

@@ -64,6 +64,8 @@ class Tally:
     def __init__(self, trial: Trial) -> None:
         self.trial, self.over = trial, False
         self._counts: Counts = {role: defaultdict(int) for role in trial.by_role}
+        # Only the event loop adds to these, so a single prediction pays for no call and no lock.
+        self.on_loop: Counts = {role: defaultdict(int) for role in trial.by_role}
         self._lock, self._file = threading.Lock(), f"{secrets.token_hex(8)}.json"
         self._saved, self._exported = self._snapshot(), Counter[str]()
 
@@ -88,7 +90,7 @@ class Tally:
 
     def _snapshot(self) -> Counts:
         with self._lock:
-            return {role: dict(outcomes) for role, outcomes in self._counts.items()}
+            return {role: Counter(own) + Counter(dict(self.on_loop[role])) for role, own in self._counts.items()}
 
 
 class Tallies:
@@ -106,9 +108,13 @@ class Tallies:
 
     def save(self) -> None:
         """While the storage is down, the counts wait in memory."""
-        with self._saving, suppress(NumerantError):
-            for name, tally in self._by_name.copy().items():
-                tally.save(name, self._registry)
+        if self._saving.acquire(timeout=2):  # or requests would queue up behind a storage that hangs
+            try:
+                with suppress(NumerantError):
+                    for name, tally in self._by_name.copy().items():
+                        tally.save(name, self._registry)
+            finally:
+                self._saving.release()
 
     def start(self) -> None:
         threading.Thread(target=self._keep_saving, name="trial counts", daemon=True).start()

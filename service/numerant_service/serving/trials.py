@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, repeat
 from random import random
 from typing import Any
 
@@ -14,7 +15,7 @@ from numerant.inputs.batches import Item, Loaded
 from numerant.registry.model import Model
 from numerant.registry.traffic import Trial
 from numerant.tasks import Query
-from numerant_service.serving.shadows import BYTES_BESIDE_A_PICTURE, ROOM_BYTES, Copy, Pairs, Shadows
+from numerant_service.serving.shadows import BYTES_BESIDE_A_PICTURE, ROOM_BYTES, Pairs, Shadows
 from numerant_service.serving.trial_counts import Tally
 
 _NOT_THE_MODELS_FAULT = (InvalidInput, TooLarge, Overloaded, ClientDisconnect)
@@ -35,26 +36,29 @@ class RunningTrial:
             self._tally.add(self._role(model), "failed")
 
     def answered(self, model: Model, loaded: Loaded, query: Query, answer: Any) -> None:
-        self._tally.add(self._role(model), answer.status)
-        if shadow := self._shadow_of(model):
-            if self._shadows.has_room() and (size := _size(loaded)) <= ROOM_BYTES:
-                self._shadows.add(Copy(shadow, self._tally, _pairs(shadow, (loaded,), query, (answer,)), size))
+        """On the event loop. Under load, a microsecond here is 2% of every caller's wait."""
+        counts, shadow, shadows = self._tally.on_loop, self._shadow, self._shadows
+        counts["canary" if model is self._canary else "live"][answer.status] += 1
+        if shadow and shadow is not model:
+            shadows.callers = True
+            if shadows.room > 0 and (size := _size(loaded)) <= ROOM_BYTES:
+                shadows.add(shadow, self._tally, _pair(shadow, loaded, query, answer), size)
             else:
-                self._tally.add("shadow", "dropped")
+                counts["shadow"]["dropped"] += 1
 
     def answer_batch(self, model: Model, items: Iterator[Item], query: Query) -> list[Any]:
         shadow, kept = self._shadow_of(model), list[Loaded]()
         with self._counting_failure(model):
             answers = list(
-                model.answer_each(_keeping(items, kept) if shadow and self._shadows.has_room() else items, query)
+                model.answer_each(_keeping(items, kept) if shadow and self._shadows.room > 0 else items, query)
             )
         good = [answer for answer in answers if not isinstance(answer, NumerantError)]
         self._count(model, good)
         if shadow:
             self._tally.add("shadow", "dropped", len(good) - len(kept))
             if kept:
-                pairs = _pairs(shadow, kept, query, good[: len(kept)])
-                self._shadows.add(Copy(shadow, self._tally, pairs, sum(map(_size, kept))))
+                pairs = chain.from_iterable(map(_pair, repeat(shadow), kept, repeat(query), good[: len(kept)]))
+                self._shadows.add(shadow, self._tally, pairs, sum(map(_size, kept)))
         return answers
 
     def answer_page(self, model: Model, read: Callable[[Model], PageReading], size: int) -> PageReading:
@@ -67,14 +71,15 @@ class RunningTrial:
             yield from ((cells[place], own) for place, own in read(shadow).cells().items() if place in cells)
 
         if cells and (shadow := self._shadow_of(model)):
-            if self._shadows.has_room() and size <= ROOM_BYTES:
-                self._shadows.add(Copy(shadow, self._tally, pairs(shadow), size))
+            if self._shadows.room > 0 and size <= ROOM_BYTES:
+                self._shadows.add(shadow, self._tally, pairs(shadow), size)
             else:
                 self._tally.add("shadow", "dropped", len(cells))
         return reading
 
     def _shadow_of(self, model: Model) -> Model | None:
         """One version may be both canary and shadow, and is not compared with itself."""
+        self._shadows.callers = True
         return None if model is self._shadow else self._shadow
 
     @contextmanager
@@ -102,9 +107,8 @@ def _keeping(items: Iterator[Item], kept: list[Loaded]) -> Iterator[Item]:
         yield item
 
 
-def _pairs(shadow: Model, pictures: Iterable[Loaded], query: Query, answers: Iterable[Any]) -> Pairs:
-    for loaded, answer in zip(pictures, answers, strict=True):
-        yield answer, shadow.answer_one(*loaded, query)
+def _pair(shadow: Model, loaded: Loaded, query: Query, answer: Any) -> Pairs:
+    yield answer, shadow.answer_one(*loaded, query)
 
 
 def _size(loaded: Loaded) -> int:
