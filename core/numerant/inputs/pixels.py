@@ -13,14 +13,31 @@ from numerant.inputs.brightness import over_paper, to_bytes
 
 SIDES = {64: 8, 784: 28}  # values in a flat array -> its side
 LARGEST_VALUE = 1e30  # leaves room to subtract and scale without overflow
+_SIDES_BY_SHAPE = {shape: side for count, side in SIDES.items() for shape in ((count,), (side, side))}
+_BYTE, _DOUBLE = np.dtype(np.uint8), np.dtype(np.float64)
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
 def from_values(values: Any) -> Picture:
     """A picture from nested lists, or from anything else that NumPy can read."""
     if isinstance(values, np.ndarray):
+        if (side := _SIDES_BY_SHAPE.get(values.shape)) and _is_sound(values):
+            return np.asarray(values).reshape(side, side)
         check_size(values.size)  # before each value grows to eight bytes
     return from_array(numeric(values))
+
+
+def from_stack(stack: Array) -> Array | None:
+    """What `from_values` makes of each, in one go. None unless all are sound, and 8x8 or 28x28."""
+    side = _SIDES_BY_SHAPE.get(stack.shape[1:])
+    if (
+        side
+        and 0 < stack.size <= limits.ARRAY_VALUES
+        and stack.dtype.kind in "buif"
+        and _is_sound(stack := numeric(stack))
+    ):
+        return stack.reshape(-1, side, side)
+    return None
 
 
 def check_size(count: int) -> None:
@@ -45,7 +62,7 @@ def from_raw(data: bytes) -> Picture:
 def from_array(array: Array) -> Picture:
     """A picture from a uint8 or float64 array: flat, nested, with colours or with spare axes."""
     check_size(array.size)
-    if array.size and array.dtype != np.uint8 and not cv2.norm(array.ravel(), cv2.NORM_L1) < LARGEST_VALUE:
+    if array.size and not _is_sound(array):
         raise InvalidImage("The pixels hold NaN, infinity or a huge value; each must be a finite number.")
     array = array.squeeze()
     if array.ndim < 2 or array.size == 0:
@@ -63,6 +80,12 @@ def from_array(array: Array) -> Picture:
         f"Got an array of shape {array.shape}; an image is (height, width), or has 3 or 4 colour values "
         "a pixel. Send several images to /predict/batch."
     )
+
+
+def _is_sound(array: Array) -> bool:
+    """Whether it holds bytes, or doubles that are all finite."""
+    dtype = array.dtype
+    return dtype == _BYTE or (dtype == _DOUBLE and cv2.norm(array.ravel(), cv2.NORM_L1) < LARGEST_VALUE)
 
 
 def _is_batch(array: Array) -> bool:

@@ -51,11 +51,19 @@ def regular_array(values: simdjson.Array, shape: list[int], body: bytes) -> Arra
         return None
     if len(shape) == 1:
         return flat if body.find(b"[") == body.rfind(b"[") else None
-    # simdjson flattens ragged rows without a word, so compare the brackets and commas with what they should be.
+    return flat.reshape(shape) if _rows_are_alike(values, shape, body) else None
+
+
+def _rows_are_alike(values: simdjson.Array, shape: list[int], body: bytes) -> bool:
+    """simdjson flattens ragged rows without a word."""
+    if len(shape) == 2:
+        arrays = np.count_nonzero(np.frombuffer(body, np.uint8) == ord("["))
+        return arrays == 1 + shape[0] and all(type(row) is ARRAY and len(row) == shape[1] for row in values)
+    # There may be millions of rows, so compare the brackets and commas with what they should be.
     skeleton = b""
     for length in reversed(shape):
         skeleton = b"[" + (skeleton + b",") * (length - 1) + skeleton + b"]"
-    return flat.reshape(shape) if body.translate(None, _NOT_STRUCTURE).strip(b",") == skeleton else None
+    return body.translate(None, _NOT_STRUCTURE).strip(b",") == skeleton
 
 
 def plain(value: simdjson.Array | simdjson.Object) -> Any:
