@@ -3,7 +3,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SPEED = ["serving", "images", "reading", "footprint", "training", "breadth"]
+SPEED = ["serving", "shadow", "images", "reading", "training", "bodies", "uploads", "scaling", "footprint"]
 OTHERS = ["accuracy", "pages", "fine_tuning", "learning", "soak", "questions", "history"]
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Run it on an otherwise idle machine.")

@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
@@ -12,28 +13,40 @@ from benchmarks import rig
 from benchmarks.serving import OCTETS
 
 SETS = ("canvas", "paint", "swiss", "ruled-photos", "dida", "phone-photos")
-PEER_SAMPLE = 120
+SAMPLE = 60  # files of each set
+ROUNDS = 3
 
 
 def run(home: Path) -> None:
     rig.table("Files", "Ours over HTTP, ms", "PP-OCRv6 in process, ms", "Ratio")
     with rig.ours(home) as server:
         time.sleep(3)  # until its worker has started
+
+        def ours(bodies: list[bytes]) -> float:
+            """The mean wait of a client that sends one at a time."""
+            return 1000 / rig.load(server.url + "/predict", bodies, 1, 1, OCTETS).per_second
+
         for name in SETS:
             files, _ = rig.labelled_files(name)
-            files = files[:: max(1, len(files) // PEER_SAMPLE)]
-            url = server.url + "/predict"
-            ours = 1 / rig.load(url, [file.read_bytes() for file in files], 4, 3, OCTETS).per_second
-            command = [*rig.SERVER_CORE, rig.peer_python("ocr"), rig.HERE / "peers/ocr.py"]
-            theirs = json.loads(subprocess.check_output(command, input="\n".join(map(str, files)), text=True))[
-                "seconds_each"
-            ]
-            rig.row(name, f"{1000 * ours:.2f}", f"{1000 * theirs:.1f}", f"{theirs / ours:.1f}x")
+            files = files[:: max(1, len(files) // SAMPLE)]
+            measures = {"ours": partial(ours, [file.read_bytes() for file in files]), "peer": partial(_peer, files)}
+            own, theirs = rig.interleaved(ROUNDS, measures).values()
+            rig.row(name, f"{own:.2f}", f"{theirs:.1f}", f"{theirs.median / own.median:.1f}x")
 
         photos = [_twelve_megapixels(file) for file in rig.labelled_files("phone-photos")[0][::20]]
-        ours = 1 / rig.load(server.url + "/predict", photos, 1, 3, OCTETS).per_second
-    decoding = rig.best_of(5, lambda: list(map(_reduced, photos))) / len(photos)
-    print(f"\nA 12-megapixel JPEG: {1000 * ours:.1f} ms, {ours / decoding:.2f} times Pillow's reduced decode alone.")
+        measures = {
+            "ours": partial(ours, photos),
+            "decoding": lambda: 1000 * rig.seconds_for(lambda: list(map(_reduced, photos))) / len(photos),
+        }
+        own, decoding = rig.interleaved(ROUNDS, measures).values()
+    print(f"\nA 12-megapixel JPEG: {own:.1f} ms, of which Pillow's reduced decode alone takes {decoding:.1f}.")
+
+
+def _peer(files: list[Path]) -> float:
+    command = [*rig.SERVER_CORE, rig.peer_python("ocr"), rig.HERE / "peers/ocr.py"]
+    return (
+        1000 * json.loads(subprocess.check_output(command, input="\n".join(map(str, files)), text=True))["seconds_each"]
+    )
 
 
 def _twelve_megapixels(file: Path) -> bytes:

@@ -11,9 +11,10 @@ import sys
 import tempfile
 import time
 import venv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import httpx
 import numpy as np
@@ -21,6 +22,8 @@ import numpy as np
 from numerant.registry.versions import SHIPPED
 from numerant.settings import Settings
 from numerant_training.datasets.built_in import published
+
+Key = TypeVar("Key")
 
 HERE = Path(__file__).parent
 NUMERANT = [sys.executable, "-m", "numerant_service"]
@@ -57,6 +60,11 @@ def mnist_test() -> tuple[np.ndarray, np.ndarray]:
     return published.mnist("test", Settings())
 
 
+def all_of_mnist() -> tuple[np.ndarray, np.ndarray]:
+    images, labels = map(np.concatenate, zip(published.mnist("train", Settings()), mnist_test(), strict=True))
+    return images, labels
+
+
 def judge(name: str) -> Path:
     for root in Settings().data_path:
         if (root / "judge" / name).exists():
@@ -75,6 +83,17 @@ class Running:
     pid: int
     http: httpx.Client
     seconds_to_ready: float
+
+    def pause(self) -> None:
+        """So that a server which polls while idle takes nothing from the one that is being measured."""
+        os.killpg(self.pid, signal.SIGSTOP)
+
+    @contextlib.contextmanager
+    def resumed(self) -> Iterator[None]:
+        os.killpg(self.pid, signal.SIGCONT)
+        time.sleep(0.2)  # for its overdue timers
+        yield
+        self.pause()
 
 
 @contextlib.contextmanager
@@ -99,9 +118,9 @@ def running(command: Sequence[str], ready: Callable[[httpx.Client], httpx.Respon
             process.wait()
 
 
-def ours(home: Path, *, pinned: bool = True) -> contextlib.AbstractContextManager[Running]:
+def ours(home: Path, *options: str, pinned: bool = True) -> contextlib.AbstractContextManager[Running]:
     """With default settings."""
-    command = [*(SERVER_CORE if pinned else []), *NUMERANT, "serve", "--port", "{port}"]
+    command = [*(SERVER_CORE if pinned else []), *NUMERANT, "serve", "--port", "{port}", *options]
     return running(command, lambda http: http.get("/readyz"), NUMERANT_HOME=str(home))
 
 
@@ -127,12 +146,33 @@ def load(url: str, bodies: Sequence[bytes], connections: int, seconds: int = 4, 
 
 def best_of(times: int, work: Callable[[], object]) -> float:
     """The shortest of several timings, in seconds."""
-    timings = []
-    for _ in range(times):
-        began = time.perf_counter()
-        work()
-        timings.append(time.perf_counter() - began)
-    return min(timings)
+    return min(seconds_for(work) for _ in range(times))
+
+
+def seconds_for(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+class Runs(list[float]):
+    """One figure from each round. It prints as the median, and how far the furthest run lay from that."""
+
+    @property
+    def median(self) -> float:
+        return float(np.median(self))
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.median:{spec}} ±{max(abs(each / self.median - 1) for each in self):.0%}"
+
+
+def interleaved(rounds: int, measures: Mapping[Key, Callable[[], float]]) -> dict[Key, Runs]:
+    """The measures take turns, so that a machine that speeds up or slows down does so for all of them."""
+    runs = {key: Runs() for key in measures}
+    for _ in range(rounds):
+        for key, measure in measures.items():
+            runs[key].append(measure())
+    return runs
 
 
 def table(*titles: str) -> None:

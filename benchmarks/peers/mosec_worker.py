@@ -17,8 +17,4 @@ class Worker(mosec.Worker):
         return msgspec.json.encode(answer)
 
     def forward(self, pixels):
-        if not isinstance(pixels, list):
-            return self.network(pixels)
-        # With batching on, this gets a list of requests, each of one image.
-        answer = self.network(np.concatenate(pixels))
-        return [{"digits": [digit], "confidence": [sure]} for digit, sure in zip(*answer.values(), strict=True)]
+        return self.network.each(pixels) if isinstance(pixels, list) else self.network(pixels)

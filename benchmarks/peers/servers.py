@@ -13,6 +13,7 @@ import numpy as np
 import onnxruntime
 
 HOST, PORT = "127.0.0.1", int(os.environ["PORT"])
+BATCH = int(os.environ.get("BATCH", 1))  # above 1, requests wait up to a millisecond for others to join them
 
 
 class Network:
@@ -25,6 +26,12 @@ class Network:
         flat = np.frombuffer(bytes(pixels), np.uint8) if isinstance(pixels, list) else pixels
         (odds,) = self.session.run(None, {"pixels": flat.astype(np.float32).reshape(-1, 28, 28)})
         return {"digits": odds.argmax(axis=1).tolist(), "confidence": odds.max(axis=1).tolist()}
+
+    def each(self, requests):
+        """For a batch of requests, each of one image."""
+        arrays = [np.frombuffer(bytes(each), np.uint8) if isinstance(each, list) else each for each in requests]
+        answer = self(np.concatenate(arrays))
+        return [{"digits": [digit], "confidence": [sure]} for digit, sure in zip(*answer.values(), strict=True)]
 
 
 def mlserver():
@@ -42,7 +49,7 @@ def mlserver():
         async def predict(self, request):
             answer = self.network(request.inputs[0].data.root)
             outputs = [
-                ResponseOutput(name=name, shape=[len(values)], datatype=kind, data=values)
+                ResponseOutput(name=name, shape=[len(values), 1], datatype=kind, data=values)
                 for (name, values), kind in zip(answer.items(), ("INT64", "FP32"), strict=True)
             ]
             return InferenceResponse(model_name=self.name, outputs=outputs)
@@ -51,7 +58,8 @@ def mlserver():
         folders = dict.fromkeys(("metrics_dir", "environments_dir"), tempfile.mkdtemp(dir=os.environ["SCRATCH"]))
         off = {"metrics_endpoint": None, "debug": False, "gzip_enabled": False, "parallel_workers": 0}
         settings = ml.Settings(host=HOST, http_port=PORT, grpc_port=0, **folders, **off)
-        await ml.MLServer(settings).start([ml.ModelSettings(name="digits", implementation=Runtime)])
+        batching = {"max_batch_size": BATCH, "max_batch_time": 0.001} if BATCH > 1 else {}
+        await ml.MLServer(settings).start([ml.ModelSettings(name="digits", implementation=Runtime, **batching)])
 
     uvloop.run(start())
 
@@ -88,7 +96,7 @@ def litserve():
     from lit import Api
     from litserve import LitServer
 
-    server = LitServer(Api(), accelerator="cpu")
+    server = LitServer(Api(max_batch_size=BATCH, batch_timeout=0.001 * (BATCH > 1)), accelerator="cpu")
     server.run(host=HOST, port=PORT, log_level="warning", access_log=False, generate_client_file=False)
 
 
@@ -98,7 +106,7 @@ def mosec():
     from mosec_worker import Worker
 
     server = Server()
-    server.append_worker(Worker, max_batch_size=int(os.environ["BATCH"]), max_wait_time=1, route="/predict")
+    server.append_worker(Worker, max_batch_size=BATCH, max_wait_time=1, route="/predict")
     server.run()
 
 
