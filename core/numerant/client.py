@@ -134,6 +134,20 @@ class Client:
         files = {"file": ("model.onnx", file if isinstance(file, bytes) else Path(file).read_bytes())}
         return self._json("POST", f"/models/{quote(name, safe='')}/versions", data=parts, files=files, timeout=None)
 
+    def traffic(self, name: str) -> dict[str, Any]:
+        """A model's canary and shadow, and how each version has done since they were set."""
+        return self._json("GET", f"/models/{quote(name, safe='')}/traffic")
+
+    def set_traffic(
+        self, name: str, *, canary: str | None = None, share: float = 0.1, shadow: str | None = None
+    ) -> dict[str, Any]:
+        """Name the versions that are on trial. One that is left out is cleared."""
+        split = {
+            "canary": None if canary is None else {"version": canary, "share": share},
+            "shadow": None if shadow is None else {"version": shadow},
+        }
+        return self._json("PUT", f"/models/{quote(name, safe='')}/traffic", json=split)
+
     def close(self) -> None:
         self._http.close()
 

@@ -1,19 +1,23 @@
 """`numerant models`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from numerant.errors import InvalidInput
 from numerant_service.cli.common import open_registry, print_table, printable, split_version
 from numerant_service.cli.train import Promote, PromoteOption, print_published
+
+if TYPE_CHECKING:
+    from numerant_service.serving.trial_counts import Traffic
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 
 
 @app.callback()
 def models(context: typer.Context) -> None:
-    """List the versions, or import, promote, roll back, delete or export one."""
+    """List the versions, or import, try out, promote, roll back, delete or export one."""
     if context.invoked_subcommand:
         return
     from numerant_service.serving.listing import Listing
@@ -74,6 +78,39 @@ def rollback(name: str) -> None:
 
 
 @app.command()
+def traffic(
+    name: str,
+    canary: Annotated[str | None, typer.Option(help="A version to answer a share of the requests.")] = None,
+    share: Annotated[float | None, typer.Option(help="The canary's, from 0 to 1. At first, 0.1.")] = None,
+    shadow: Annotated[str | None, typer.Option(help="A version to read copies, and answer nobody.")] = None,
+    end: Annotated[bool, typer.Option("--end", help="Clear the canary and the shadow.")] = False,
+) -> None:
+    """Try versions on live traffic, and show how each has done. What no option names stays as it is."""
+    from numerant.registry.traffic import Canary, Shadow, Split
+    from numerant_service.serving.trial_counts import score_on_corrections, traffic_of
+    from numerant_training.datasets.store import DatasetStore
+    from numerant_training.evaluation.corrections import CorrectionScores
+
+    registry = open_registry()
+    if end or (canary, share, shadow) != (None, None, None):
+        before = Split() if end else traffic_of(name, registry)
+        if before.canary:
+            canary, share = canary or before.canary.version, before.canary.share if share is None else share
+        if share is not None and not (canary and 0 <= share <= 1):
+            raise InvalidInput(f"Got --share {share:g}; it must be from 0 to 1, and there must be a --canary.")
+        split = Split(
+            canary=None if canary is None else Canary(version=canary, share=0.1 if share is None else share),
+            shadow=before.shadow if shadow is None else Shadow(version=shadow),
+        )
+        registry.split_traffic(name, split)
+    if (now := traffic_of(name, registry)).versions:
+        score_on_corrections(now, registry.load, CorrectionScores(registry, DatasetStore(registry.storage)))
+        _print_trial(now)
+    else:
+        print(f"{name}/{now.live} is live, with no canary and no shadow.")
+
+
+@app.command()
 def delete(name: str, version: Annotated[str | None, typer.Argument(help="By default, all of them.")] = None) -> None:
     """Delete a whole model for good, or one version that is not live."""
     from numerant.settings import load_settings
@@ -99,3 +136,23 @@ def export(model: Annotated[str, typer.Argument(help="NAME or NAME/VERSION.")], 
         (target / filename).write_bytes(registry.file(card, filename))
     (target / "card.json").write_text(card.model_dump_json(), encoding="utf-8")
     print(target)
+
+
+def _print_trial(traffic: "Traffic") -> None:
+    rows = [
+        (
+            f"canary, {100 * traffic.canary.share:g}%" if traffic.canary and each.role == "canary" else each.role,
+            each.version,
+            f"{each.answers:,}",
+            "" if each.ok_share is None else f"{each.ok_share:.1%}",
+            f"{each.failed:,}",
+            f"{each.right_on_corrections:,} of {traffic.corrections:,}" if traffic.corrections else "",
+        )
+        for each in traffic.versions
+    ]
+    print_table(["role", "version", "answers", "ok", "failed", "corrections right"], rows)
+    if seen := traffic.agreement:
+        print(
+            f"The shadow agrees with {seen.agreed:,} of {seen.compared:,} answers. "
+            f"On {seen.both_ok_but_differ:,} they differ though both say ok, and it skipped {seen.dropped:,}."
+        )

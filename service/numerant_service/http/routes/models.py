@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import UploadFile
 
 from numerant import limits
-from numerant.errors import Conflict, InvalidInput, invalid_fields
+from numerant.errors import InvalidInput, invalid_fields
 from numerant.registry.card import Card
 from numerant.registry.storage import checked_name
 from numerant_service.http.examples import ModelName
@@ -104,9 +104,7 @@ def rollback(
     from_version: Annotated[str | None, Query(description="Refuse unless this is live, so a repeat is safe.")] = None,
 ) -> ModelInfo:
     """Return to the version that was live before this one. Doing it again goes further back."""
-    if from_version and from_version != (live := services.registry.live(name)):
-        raise Conflict(f"Nothing was rolled back: the live version of {name!r} is now {live}.")
-    services.registry.rollback(name)
+    services.registry.rollback(name, from_version)
     return _changed(name, services)
 
 
