@@ -83,6 +83,11 @@ def test_an_svm_on_a_dictionary_takes_no_gradient_step_and_sees_both_signs_of_ea
     assert [epoch.epoch for epoch in result.history] == [0]
 
 
+def test_a_dictionary_of_single_pixels_is_refused_with_the_cause():
+    with pytest.raises(TrainingFailed, match="larger size"):
+        pretrained(network([{"kind": "conv", "channels": 2, "size": 1}], pretraining={"method": "dictionary"}))
+
+
 def test_blank_images_are_refused_with_the_cause():
     with pytest.raises(TrainingFailed, match="Every patch is the same"):
         pretrained(network(pretraining={}), replace(TRAIN, images=np.zeros_like(TRAIN.images)))

@@ -70,7 +70,10 @@ class Solved(Step):
     """A step that works out some of its values in one go, from what the steps before it give."""
 
     stage: ClassVar[Stage]
-    most_samples: ClassVar[int]
+
+    @property
+    def most_samples(self) -> int:
+        raise NotImplementedError
 
     def solve(self, inputs: arrays.Array, targets: arrays.Array) -> Values:
         raise NotImplementedError

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from numerant_training.engine.network import Network
 
 SHARPNESS = 10.0  # outputs aim at 0 and 1, which as logits would lie too close for any temperature
-BOLTZMANN_EPOCHS = 10
+BOLTZMANN_STEPS, BOLTZMANN_BATCH = 2000, 100
 MOST_SAMPLES = 60_000  # every hidden unit's answer to each is held at once, so more are thinned out
 
 
@@ -53,8 +53,12 @@ class ConvexStack(Solved):
         """The lowest module's hidden units start as those of a restricted Boltzmann machine."""
         from sklearn.neural_network import BernoulliRBM
 
-        machine = BernoulliRBM(self.spec.units, batch_size=100, n_iter=BOLTZMANN_EPOCHS, random_state=self.seed)
-        machine.fit(np.random.default_rng(self.seed).permutation(pixels))
+        size = min(BOLTZMANN_BATCH, len(pixels))
+        batches = len(pixels) // size  # scikit-learn would weigh a short last batch against a full one of fantasies
+        machine = BernoulliRBM(
+            self.spec.units, batch_size=size, n_iter=BOLTZMANN_STEPS // batches, random_state=self.seed
+        )
+        machine.fit(np.random.default_rng(self.seed).permutation(pixels)[: batches * size])
         return {"weights": machine.components_.T[None], "bias": machine.intercept_hidden_[None]}
 
     def apply(self, values: Values, x: Array, mode: Mode) -> Array:

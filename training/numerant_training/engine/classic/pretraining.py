@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import jax
@@ -16,8 +17,8 @@ from numerant_training.engine.steps import ACTIVATIONS, Convolution, Initialiser
 from numerant_training.recipes.layers import pair
 from numerant_training.recipes.schema import Pretraining
 
-PATCHES = 50_000
-PATCH_VALUES = 50_000_000  # in all, so that wide layers get fewer patches
+IMAGES, PATCHES = 2000, 50_000
+MOST_VALUES = 50_000_000  # in those images, and in their patches, so that a wide layer gets fewer
 BATCH_SIZE = 128
 AUTOENCODER_STEPS, AUTOENCODER_RATE = 3000, 0.01
 
@@ -31,7 +32,10 @@ class PretrainedConvolution(Convolution, Solved):
     seed: int
 
     stage = "before"
-    most_samples = 2000
+
+    @property
+    def most_samples(self) -> int:
+        return max(1, min(IMAGES, MOST_VALUES // prod(self.shape)))
 
     def learned(self, initialise: Initialiser) -> Values:
         return {} if self.pretraining.frozen else super().learned(initialise)
@@ -66,7 +70,7 @@ class PretrainedConvolution(Convolution, Solved):
         """Windows from random places, as (patches, values) in the order of a filter's weights."""
         images = np.pad(images, [(0, 0), *((margin, margin) for margin in self.spec.margins), (0, 0)])
         windows = np.lib.stride_tricks.sliding_window_view(images, self.spec.span, (1, 2))[..., :: self.spec.dilation]
-        count = min(PATCHES, PATCH_VALUES // windows[0, 0, 0].size)
+        count = min(PATCHES, MOST_VALUES // windows[0, 0, 0].size)
         places = tuple(rng.integers(length, size=count) for length in windows.shape[:3])
         return np.asarray(np.moveaxis(windows[places], 1, -1).reshape(count, -1))
 
@@ -76,6 +80,8 @@ def sparse_dictionary(patches: arrays.Array, atoms: int, sparsity: float, seed: 
     from sklearn.decomposition import MiniBatchDictionaryLearning
     from sklearn.exceptions import ConvergenceWarning
 
+    if patches.shape[1] == 1:
+        raise TrainingFailed("A patch of one pixel has only its brightness. Give a dictionary's layer a larger size.")
     learner = MiniBatchDictionaryLearning(atoms, alpha=sparsity, max_iter=1, fit_algorithm="cd", random_state=seed)
     # The codes only steer the atoms, so they need not have quite settled.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
