@@ -21,7 +21,7 @@ CHANGES = {
     "PCA inputs": {"projection": {"method": "pca"}},
     "ICA inputs": {"projection": {"method": "ica"}},
     "Deskewed inputs": {"deskew": True},
-    "A swarm": {"optimizer": SWARM, "epochs": 60},
+    "A particle swarm in place of gradients": {"optimizer": SWARM, "epochs": 60},
     "A swarm, on PCA inputs": {"optimizer": SWARM, "epochs": 60, "projection": {"method": "pca"}},
 }
 
