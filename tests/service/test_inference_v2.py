@@ -1,6 +1,11 @@
+import base64
+
 import numpy as np
 import pytest
 import tritonclient.http as triton
+from PIL import Image
+
+from helpers import ROOT
 
 
 @pytest.fixture
@@ -22,6 +27,7 @@ def test_health_and_metadata(client, server):
     assert "binary_tensor_data" in client.get_server_metadata()["extensions"]
     metadata = client.get_model_metadata("digits28")
     assert (metadata["versions"], metadata["inputs"][0]["shape"]) == ([live], [-1, 28, 28])
+    assert metadata["platform"] == "onnx_onnxv1"
 
 
 @pytest.mark.parametrize("binary", [True, False])
@@ -55,3 +61,22 @@ def test_a_request_may_be_compressed(client, ten, algorithm):
 def test_errors_come_in_the_protocols_form(client):
     with pytest.raises(triton.InferenceServerException, match=r"\[400\] Got 783 values"):
         client.infer("digits28", [tensor(np.zeros((1, 783), np.uint8), "UINT8")])
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_the_model_of_numbers_is_ready_and_reads_what_read_does(client, server, binary):
+    file = ROOT / "examples" / "number.jpg"
+    expected = server.post("/read", content=file.read_bytes()).json()
+    with Image.open(file) as photo:
+        field = np.asarray(photo.convert("L"))
+    files = np.array([file.read_bytes() if binary else base64.b64encode(file.read_bytes())], object)
+    names = [each["name"] for each in client.get_model_metadata("numbers")["outputs"]]
+    outputs = [triton.InferRequestedOutput(name, binary_data=binary) for name in names]
+
+    pixels = client.infer("numbers", [tensor(np.array([field, field * 0]), "UINT8", binary)], outputs=outputs)
+    ruled = client.infer("numbers", [tensor(files, "BYTES", binary)], parameters={"max": 1})
+
+    assert client.is_model_ready("numbers") and names == ["text", "value", "confidence", "status"]
+    np.testing.assert_array_equal(pixels.as_numpy("value"), [expected["value"], np.nan])
+    assert pixels.as_numpy("status").astype("U").tolist() == ["ok", "blank"]
+    assert (ruled.as_numpy("text")[0].decode(), ruled.as_numpy("status")[0]) == (expected["text"], b"uncertain")

@@ -1,36 +1,22 @@
 """The Open Inference Protocol v2 over REST, with the binary tensor extension."""
 
-from functools import partial
-from math import prod
 from typing import Annotated, Any
 
 import msgspec
-import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from numerant import __version__
-from numerant.arrays import Array
 from numerant.errors import InvalidInput
-from numerant.inputs import pixels
-from numerant.registry.model import Model
-from numerant.tasks import DigitTask, Query
+from numerant.inputs import images, pixels
 from numerant_service.http.examples import EXAMPLES, ModelName
 from numerant_service.http.routes import health
 from numerant_service.http.routes.predict import encode
 from numerant_service.http.services import Svc
 from numerant_service.http.transport import bodies
 from numerant_service.http.transport.json_input import parse_with_pixels
-from numerant_service.serving import data_plane
-from numerant_service.serving.data_plane import DataPlane
+from numerant_service.http.v2 import protocol, tensors
 from numerant_service.serving.lanes import Caller
 
 JSON_LENGTH = "Inference-Header-Content-Length"
-DATATYPES = {
-    **{f"{kind}{bits}".upper(): np.dtype(f"{kind}{bits}") for kind in ("uint", "int") for bits in (8, 16, 32, 64)},
-    **{f"FP{bits}": np.dtype(f"float{bits}") for bits in (16, 32, 64)},
-    "BOOL": np.dtype(bool),
-}
-OUTPUTS = {"probabilities": "FP32", "digit": "INT64", "confidence": "FP32", "status": "BYTES"}
 
 router = APIRouter(prefix="/v2", tags=["inference protocol"], responses={"4XX": {"description": "`{error}`"}})
 
@@ -38,12 +24,10 @@ router = APIRouter(prefix="/v2", tags=["inference protocol"], responses={"4XX": 
 class Parameters(msgspec.Struct):
     binary_data_size: int | None = None
     binary_data: bool | None = None
-    binary_data_output: bool = False
-    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
 
 class Input(msgspec.Struct):
-    shape: Annotated[list[Annotated[int, msgspec.Meta(ge=1)]], msgspec.Meta(min_length=1, max_length=5)]
+    shape: list[int]
     datatype: str
     data: msgspec.Raw = msgspec.Raw(b"[]")
     parameters: Parameters = msgspec.field(default_factory=Parameters)
@@ -56,9 +40,9 @@ class Output(msgspec.Struct):
 
 class Inference(msgspec.Struct):
     inputs: Annotated[list[Input], msgspec.Meta(min_length=1, max_length=1)]
-    outputs: Annotated[list[Output], msgspec.Meta(max_length=len(OUTPUTS))] = []
+    outputs: list[Output] = []
     id: str | None = None
-    parameters: Parameters = msgspec.field(default_factory=Parameters)
+    parameters: dict[str, msgspec.Raw] = {}
 
 
 _BODY = {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}, "example": EXAMPLES["v2"]}}}}
@@ -66,7 +50,7 @@ _BODY = {"requestBody": {"content": {"application/json": {"schema": {"type": "ob
 
 @router.get("")
 async def server_metadata() -> dict[str, Any]:
-    return {"name": "numerant", "version": __version__, "extensions": ["binary_tensor_data"]}
+    return protocol.SERVER
 
 
 @router.get("/health/live")
@@ -89,80 +73,63 @@ async def model_ready(name: ModelName, services: Svc, version: str | None = None
 @router.get("/models/{name}")
 @router.get("/models/{name}/versions/{version}")
 def model_metadata(name: ModelName, services: Svc, version: str | None = None) -> dict[str, Any]:
-    model = services.models.get(name, version).doing(DigitTask)
-    return {
-        "name": name,
-        "versions": services.registry.versions(name),
-        "platform": "onnxruntime_onnx",
-        "inputs": [{"name": "pixels", "datatype": "FP32", "shape": [-1, model.card.side, model.card.side]}],
-        "outputs": [
-            {"name": output, "datatype": datatype, "shape": [-1, 10] if output == "probabilities" else [-1]}
-            for output, datatype in OUTPUTS.items()
-        ],
-    }
+    return protocol.model_metadata(services, name, version)
 
 
 @router.post("/models/{name}/infer", openapi_extra=_BODY)
 @router.post("/models/{name}/versions/{version}/infer", openapi_extra=_BODY)
 async def infer(name: ModelName, request: Request, services: Svc, version: str | None = None) -> Response:
-    """One input of any numeric type, whose first axis counts the images. A blank image's digit is -1."""
-    model, body = (await services.models.fetch(name, version)).doing(DigitTask), await request.body()
+    """One input, whose first axis counts the images: pixels of any numeric type, or image files as BYTES.
+
+    A blank image's digit is -1.
+    """
+    body = await request.body()
     split = request.headers.get(JSON_LENGTH, str(len(body)))
     if not (split.isdecimal() and len(split) < 12 and int(split) <= len(body)):
         raise InvalidInput(f"{JSON_LENGTH} must be a count of bytes within the body's {len(body):,}.")
-    caller = Caller(request.receive)
-    work = partial(_infer, services.plane, model, body[: int(split)], body[int(split) :], caller)
-    return await services.plane.in_batch_lane(caller, work)
+
+    def unpack() -> protocol.Inference:
+        try:
+            asked = msgspec.json.decode(body[: int(split)], type=Inference)
+            known = protocol.PARAMETERS.intersection(asked.parameters)
+            parameters = {key: msgspec.json.decode(asked.parameters[key]) for key in known}
+            source = _input(asked.inputs[0], body[int(split) :])
+        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+            raise InvalidInput(f"The request does not follow the protocol: {error}.") from None
+        return protocol.Inference(name, version, source, [output.name for output in asked.outputs], parameters, asked)
+
+    return await protocol.infer(services.plane, unpack, _reply, len(body), Caller(request.receive))
 
 
-def _infer(plane: DataPlane, model: Model, header: bytes, binary: bytes, caller: Caller) -> Response:
-    try:
-        asked = msgspec.json.decode(header, type=Inference)
-    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
-        raise InvalidInput(f"The request does not follow the protocol: {error}.") from None
-    request = data_plane.Request(DigitTask, Query(asked.parameters.threshold), model.name, model.version)
-    items = ((pixels.from_values(image), None) for image in _images(asked.inputs[0], binary))
-    _, answers = plane.answer_each(request, items, caller)
+def _input(tensor: Input, binary: bytes) -> tensors.Input:
+    data: Any = binary
+    if (size := tensor.parameters.binary_data_size) is not None:
+        if size != len(binary):
+            raise InvalidInput(f"Got {len(binary):,} bytes of tensor, and a binary_data_size of {size:,}.")
+    elif tensor.datatype == "BYTES":
+        texts = msgspec.json.decode(tensor.data, type=list[str])
+        bodies.check_count(len(texts))
+        data = list(map(images.from_base64, texts))
+    else:
+        data = pixels.numeric(parse_with_pixels(bytes(tensor.data)).get("pixels"))
+    return tensors.Input(tensor.datatype, tensor.shape, data)
 
+
+def _reply(asked: Inference, result: protocol.Result) -> Response:
+    by_default = bytes(asked.parameters.get("binary_data_output", b"")) == b"true"
+    wishes = {output.name: output.parameters.binary_data for output in asked.outputs}
     outputs, tail = [], b""
-    for output in asked.outputs or map(Output, OUTPUTS):
-        if output.name not in OUTPUTS:
-            raise InvalidInput(f"There is no output {output.name[:80]!r}. There are: {', '.join(OUTPUTS)}.")
-        values: list[Any] = [-1 if (value := getattr(answer, output.name)) is None else value for answer in answers]
-        shape = [len(values), 10] if output.name == "probabilities" else [len(values)]
-        entry: dict[str, Any] = {"name": output.name, "datatype": OUTPUTS[output.name], "shape": shape}
-        wish = output.parameters.binary_data
-        if asked.parameters.binary_data_output if wish is None else wish:
-            packed = _packed(values, OUTPUTS[output.name])
+    for output in result.outputs:
+        shape = [len(result.answers), *output.shape]
+        entry: dict[str, Any] = {"name": output.name, "datatype": output.datatype, "shape": shape}
+        if by_default if (wish := wishes.get(output.name)) is None else wish:
+            packed = output.packed(result.answers)
             entry["parameters"], tail = {"binary_data_size": len(packed)}, tail + packed
         else:
-            entry["data"] = [value for row in values for value in row] if len(shape) == 2 else values
+            entry["data"] = output.values(result.answers)
         outputs.append(entry)
-    reply = {"model_name": model.name, "model_version": model.version, "outputs": outputs}
+    reply = {"model_name": result.model, "model_version": result.version, "outputs": outputs}
     head = encode(reply | ({"id": asked.id} if asked.id else {}))
     if tail:
         return Response(head + tail, headers={JSON_LENGTH: str(len(head))}, media_type="application/octet-stream")
     return Response(head, media_type="application/json")
-
-
-def _images(tensor: Input, binary: bytes) -> Array:
-    if tensor.datatype not in DATATYPES:
-        raise InvalidInput(f"Got the datatype {tensor.datatype[:40]!r}; use one of {', '.join(DATATYPES)}.")
-    shape = [1, *tensor.shape] if len(tensor.shape) == 1 or tensor.shape in ([8, 8], [28, 28]) else tensor.shape
-    bodies.check_count(shape[0])
-    dtype = DATATYPES[tensor.datatype].newbyteorder("<")
-    if tensor.parameters.binary_data_size is None:
-        values = pixels.numeric(parse_with_pixels(bytes(tensor.data)).get("pixels"))
-    elif tensor.parameters.binary_data_size == len(binary) == prod(shape) * dtype.itemsize:
-        values = np.frombuffer(binary, dtype)
-    else:
-        raise InvalidInput(f"Got {len(binary):,} bytes of tensor; {tensor.datatype} {shape} needs another size.")
-    if values.size != prod(shape):
-        raise InvalidInput(f"Got {values.size:,} values for the shape {tensor.shape}.")
-    return values.reshape(shape)
-
-
-def _packed(values: list[Any], datatype: str) -> bytes:
-    if datatype == "BYTES":
-        return b"".join(len(text).to_bytes(4, "little") + text.encode() for text in values)
-    return np.array(values, DATATYPES[datatype].newbyteorder("<")).tobytes()

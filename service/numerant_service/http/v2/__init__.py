@@ -1,0 +1,1 @@
+"""The Open Inference Protocol: what its REST and gRPC forms share, and the gRPC form."""
