@@ -6,7 +6,7 @@ COPY training training
 COPY service service
 COPY models models
 RUN python -m venv /opt/numerant \
-    && /opt/numerant/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/numerant/bin/pip install --no-cache-dir --constraint constraints.txt '.[grpc]'
 
 FROM python:3.13-slim-bookworm
 RUN useradd --uid 10001 --create-home numerant \

@@ -10,11 +10,14 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Web processes. Use one for each core that serves.")] = 1,
     worker: Annotated[bool, typer.Option(help="Also run a worker.")] = True,
+    grpc_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Also serve the Open Inference Protocol over gRPC.")
+    ] = None,
 ) -> None:
     """Run the service: the API, the web page and a worker."""
     from numerant_service.http import server
 
-    server.serve(host, port, workers, with_worker=worker)
+    server.serve(host, port, workers, with_worker=worker, grpc_port=grpc_port)
 
 
 def worker(until_stdin_closes: Annotated[bool, typer.Option(hidden=True)] = False) -> None:

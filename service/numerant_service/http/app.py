@@ -3,7 +3,7 @@
 import gc
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import cache
 
 import cv2
@@ -38,15 +38,16 @@ from numerant_service.http.services import Services
 DESCRIPTION = "Reads handwritten digits, trains regularised networks, and says how good they are."
 
 
-def create_app(settings: Settings | None = None) -> ASGIApp:
+def create_app(settings: Settings | None = None, *, grpc_address: str | None = None) -> ASGIApp:
     services = Services(settings or load_settings())
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         services.start()
         _tune_process()
-        with services.streams.ending_on_signals():
-            yield
+        async with _grpc(grpc_address, services):
+            with services.streams.ending_on_signals():
+                yield
         services.stop()
 
     async def on_error(request: Request, error: Exception) -> Response:
@@ -72,6 +73,14 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
         exposed = ["Location", "Retry-After", "X-Request-ID"]
         return CORSMiddleware(gateway, origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed)
     return gateway
+
+
+def _grpc(address: str | None, services: Services) -> AbstractAsyncContextManager[None]:
+    if address is None:
+        return nullcontext()
+    from numerant_service.http.v2.grpc_server import listening  # grpcio is an extra
+
+    return listening(address, services)
 
 
 def _tune_process() -> None:
