@@ -9,7 +9,7 @@ import pytest
 
 import graphs
 from graphs import EXPORTS
-from helpers import ROOT, Server, is_running, numerant, wait_for
+from helpers import ROOT, Server, encoded, is_running, numerant, on_paper, wait_for
 from numerant import Classifier, Client, limits
 from numerant.errors import InvalidModel
 from numerant.registry.versions import SHIPPED, digest
@@ -118,6 +118,28 @@ def test_its_process_is_replaced_when_killed_and_ends_with_the_model(server, ten
     (second,) = sandboxes(server) - before
     assert server.delete("/models/mortal").status_code == 204
     wait_for(lambda: not is_running(second), 10)
+
+
+def test_a_model_that_hangs_holds_up_no_other_and_its_callers_each_get_their_own_answer(server, ten):
+    before = sandboxes(server)
+    upload(server, "hanging", STRONG)
+    photos = [encoded(on_paper(digit), "BMP") for digit in ten]  # which are decoded in threads that all models share
+
+    def ask(model, body):
+        return server.post(f"/predict?model={model}", content=body, timeout=30).json()["digit"]
+
+    ask("hanging", photos[0])
+    (process,) = sandboxes(server) - before
+    with ThreadPoolExecutor(20) as pool:
+        process.suspend()
+        try:
+            waiting = [pool.submit(ask, "hanging", body) for body in [*photos, *map(bytes, ten)]]
+            assert [ask("digits28", photo) for photo in photos] == list(range(10))
+            assert not any(call.done() for call in waiting)
+        finally:
+            process.resume()
+
+    assert [call.result() for call in waiting] == [*range(10), *range(10)]
 
 
 def test_bad_requests_are_told_why(server):

@@ -16,7 +16,7 @@ from numerant.registry.versions import Registry
 from numerant.settings import Settings
 from numerant.tasks import Query, TaskKind
 from numerant_service.serving import telemetry
-from numerant_service.serving.lanes import Batcher, Caller, Lane, Result, Turns
+from numerant_service.serving.lanes import Batcher, Caller, ImportedBatcher, Lane, Result, Turns
 from numerant_service.serving.live import LiveModels
 from numerant_service.serving.trials import RunningTrial
 
@@ -47,6 +47,7 @@ class DataPlane:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         threads = min(4, cores)  # more threads than cores only fight over the interpreter lock
         self._batcher, self._small_files = Batcher(), Turns("small images", capacity=256)
+        self._imported = ImportedBatcher()
         self._images = Lane("images", threads, capacity=256)
         self.photos = Lane("large images", max(1, threads // 2), capacity=64)
         self._batches = Lane("batches", max(1, threads // 2), capacity=64)
@@ -72,6 +73,8 @@ class DataPlane:
         try:
             if loaded and model and model.seconds_per_image <= CHEAP_SECONDS:
                 answer = await self._batcher.answer(model, model.doing(kind).task.prepare(*loaded), query)
+            elif loaded and model and model.card.tensors:
+                answer = await self._imported.answer(model, model.doing(kind).task.prepare(*loaded), query)
             else:
 
                 def work() -> Any:
@@ -79,10 +82,13 @@ class DataPlane:
                     loaded = loaded or load(unpack() if content is None else content, kind)
                     if not model:
                         model, trial = self._chosen(request, loaded[0].shape)
-                    return model.doing(kind).answer_one(*loaded, query)
+                    prepared = model.doing(kind).task.prepare(*loaded)
+                    return prepared if model.card.tensors else model.answer([(prepared, query)])[0]
 
                 large = body_bytes > LARGE_BYTES
                 answer = await (self.photos.run_for(caller, work) if large else self._images.run(work))
+                if model and model.card.tensors:  # the lane, which all models share, has only prepared it
+                    answer = await self._imported.answer(model, answer, query)
         except Exception as error:
             if trial and model:
                 trial.failed(model, error)
@@ -126,7 +132,7 @@ class DataPlane:
 
     def close(self) -> None:
         self.models.stop()
-        for lane in (self._images, self.photos, self._batches, self._pages):
+        for lane in (self._images, self.photos, self._batches, self._pages, self._imported):
             lane.close()
 
     def _trial_of(self, live: Model, request: Request) -> RunningTrial | None:

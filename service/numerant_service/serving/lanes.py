@@ -1,7 +1,7 @@
 """Bounded queues in front of the work, so that overload gets a quick refusal and nothing starves."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from numerant_service.serving import telemetry
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 MOST_WAITING = 2048
+MOST_IMPORTED = 64  # models that are at work at one time; a thread is started only when it is needed
 
 
 class _Room:
@@ -113,13 +114,49 @@ class Batcher:
         return future
 
     def _run(self, model: Model) -> None:
+        asked, futures = self._take(model)
+        _settle(futures, lambda: model.answer(asked))
+
+    def _take(self, model: Model) -> tuple[Sequence[tuple[Any, Query]], Sequence[asyncio.Future[Any]]]:
         asked, futures = zip(*self._waiting.pop(model), strict=True)
         telemetry.BATCH_SIZE.observe(len(asked))
-        try:
-            for future, answer in zip(futures, model.answer(asked), strict=True):
-                if not future.done():
-                    future.set_result(answer)
-        except Exception as error:  # or the requests would wait for ever
-            for future in futures:
-                if not future.done():
-                    future.set_exception(error)
+        return asked, futures
+
+
+class ImportedBatcher(Batcher):
+    """Each imported model gets one thread, which waits for its process, so that it can hold up only its own callers.
+
+    The requests that arrive during one call share the next.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pool = ThreadPoolExecutor(MOST_IMPORTED, thread_name_prefix="imported models")
+        self._busy: set[Model] = set()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _run(self, model: Model) -> None:
+        if model in self._busy or model not in self._waiting:
+            return
+        asked, futures = self._take(model)
+
+        def finish(call: asyncio.Future[list[Any]]) -> None:
+            self._busy.remove(model)
+            _settle(futures, call.result)
+            self._run(model)
+
+        self._busy.add(model)
+        asyncio.get_running_loop().run_in_executor(self._pool, model.answer, asked).add_done_callback(finish)
+
+
+def _settle(futures: Sequence[asyncio.Future[Any]], answers: Callable[[], list[Any]]) -> None:
+    try:
+        for future, answer in zip(futures, answers(), strict=True):
+            if not future.done():
+                future.set_result(answer)
+    except Exception as error:  # or the requests would wait for ever
+        for future in futures:
+            if not future.done():
+                future.set_exception(error)
