@@ -1,5 +1,6 @@
 """Canaries and shadows, on real servers."""
 
+import re
 from collections import Counter
 
 import httpx
@@ -9,7 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import paper
 from fields import written
-from helpers import Server, copy_version, encoded, new_home, on_paper, registry_at, wait_for
+from helpers import Server, copy_version, encoded, new_home, numerant, on_paper, registry_at, wait_for
+from numerant import Client
 from numerant.registry.traffic import Canary, Shadow, Split
 from numerant.registry.versions import digest, new_version
 from numerant_training.engine.onnx_builder import OnnxBuilder
@@ -241,6 +243,25 @@ def test_a_split_made_during_the_gates_comparison_does_not_undo_its_verdict(roll
     registry.replace(rollout.name, judged_against, winner)
 
     assert registry.trial(rollout.name).by_role == {"live": winner, "shadow": shadow}
+
+
+def test_the_client_and_the_command_set_and_show_a_trial(rollout, ten):
+    canary, shadow = rollout.copy(), rollout.copy()
+
+    def command(*options, **keys):
+        return numerant(rollout.server.home, "models", "traffic", rollout.name, *options, **keys)
+
+    with Client(rollout.server.url, model=rollout.name) as client:
+        client.set_traffic(rollout.name, canary=canary, share=1, shadow=shadow)
+        assert client.predict(ten[2]).version == canary
+        rollout.agreement_on(1)
+
+        shown = command("--share", 0.25).stdout
+
+        assert re.search(rf"canary, 25% +{canary} +1 +100.0% +0\n.*agrees with 1 of 1 answers", shown, re.DOTALL)
+        assert [client.traffic(rollout.name)[role]["version"] for role in ("canary", "shadow")] == [canary, shadow]
+    assert "from 0 to 1" in command("--share", 25, check=False).stderr
+    assert "no canary and no shadow" in command("--end").stdout
 
 
 def test_all_processes_share_the_split_and_the_counts_and_both_outlast_a_restart(home, ten):
