@@ -13,6 +13,7 @@ import numpy as np
 import onnxruntime
 
 HOST, PORT = "127.0.0.1", int(os.environ["PORT"])
+GRPC_PORT = int(os.environ.get("GRPC_PORT", 0))
 BATCH = int(os.environ.get("BATCH", 1))  # above 1, requests wait up to a millisecond for others to join them
 
 
@@ -57,9 +58,10 @@ def mlserver():
     async def start():
         folders = dict.fromkeys(("metrics_dir", "environments_dir"), tempfile.mkdtemp(dir=os.environ["SCRATCH"]))
         off = {"metrics_endpoint": None, "debug": False, "gzip_enabled": False, "parallel_workers": 0}
-        settings = ml.Settings(host=HOST, http_port=PORT, grpc_port=0, **folders, **off)
+        settings = ml.Settings(host=HOST, http_port=PORT, grpc_port=GRPC_PORT, **folders, **off)
         batching = {"max_batch_size": BATCH, "max_batch_time": 0.001} if BATCH > 1 else {}
-        await ml.MLServer(settings).start([ml.ModelSettings(name="digits", implementation=Runtime, **batching)])
+        name = os.environ.get("MODEL_NAME", "digits")
+        await ml.MLServer(settings).start([ml.ModelSettings(name=name, implementation=Runtime, **batching)])
 
     uvloop.run(start())
 
