@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import paper
 from fields import written
-from helpers import Server, copy_version, encoded, new_home, numerant, on_paper, registry_at, wait_for
+from helpers import ROOT, Server, copy_version, encoded, new_home, numerant, on_paper, registry_at, wait_for
 from numerant import Client
 from numerant.registry.traffic import Canary, Shadow, Split
 from numerant.registry.versions import digest, new_version
@@ -127,6 +127,24 @@ def test_numbers_and_pages_have_canaries_and_shadows(own, ten):
     assert rollout.agreement_on(5)["agreed"] == 5
     counts = rollout.counts("answers", "ok", "uncertain")
     assert counts["shadow"] == counts["canary"]  # so the shadow was given the rule as well
+
+
+def test_imported_versions_take_part_over_the_inference_protocol(rollout, ten):
+    with Client(rollout.server.url) as client:
+        theirs = ROOT / "tests" / "importing" / "exports" / "pytorch-example.onnx"
+        imported = client.import_model(rollout.name, theirs, promote="never")["version"]
+    tensor = {"name": "x", "shape": [1, 784], "datatype": "UINT8", "data": ten[7].ravel().tolist()}
+
+    def answering():
+        return rollout.server.post(f"/v2/models/{rollout.name}/infer", json={"inputs": [tensor]}).json()[
+            "model_version"
+        ]
+
+    rollout.put(imported, 0, shadow=imported)
+    assert (answering(), rollout.agreement_on(1)["agreed"]) == (rollout.live, 1)
+    rollout.put(imported, 1, shadow=imported)
+    assert answering() == imported
+    assert rollout.counts("answers") == {"live": (1,), "canary": (1,), "shadow": (1,)}  # it does not shadow itself
 
 
 def test_copies_that_find_no_room_are_dropped_and_every_caller_is_answered(rollout, ten):
