@@ -89,11 +89,12 @@ class DataPlane:
                 answer = await (self.photos.run_for(caller, work) if large else self._images.run(work))
                 if model and model.card.tensors:  # the lane, which all models share, has only prepared it
                     answer = await self._imported.answer(model, answer, query)
+                elif model:  # the batchers count their own
+                    telemetry.count_answers(model, [answer])
         except Exception as error:
             if trial and model:
                 trial.failed(model, error)
             raise
-        telemetry.count_answer(answer)
         if trial and model and loaded:
             trial.answered(model, loaded, query, answer)
         return answer
@@ -111,8 +112,7 @@ class DataPlane:
             answers = trial.answer_batch(model, items, request.query)
         else:
             answers = list(model.answer_each(items, request.query))
-        telemetry.BATCH_SIZE.observe(len(answers))
-        telemetry.count_answers(model, answers)
+        telemetry.count_batch(model, answers)
         return model, answers
 
     async def read_page(

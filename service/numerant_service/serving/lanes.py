@@ -115,11 +115,10 @@ class Batcher:
 
     def _run(self, model: Model) -> None:
         asked, futures = self._take(model)
-        _settle(futures, lambda: model.answer(asked))
+        _settle(model, futures, lambda: model.answer(asked))
 
     def _take(self, model: Model) -> tuple[Sequence[tuple[Any, Query]], Sequence[asyncio.Future[Any]]]:
         asked, futures = zip(*self._waiting.pop(model), strict=True)
-        telemetry.BATCH_SIZE.observe(len(asked))
         return asked, futures
 
 
@@ -144,18 +143,20 @@ class ImportedBatcher(Batcher):
 
         def finish(call: asyncio.Future[list[Any]]) -> None:
             self._busy.remove(model)
-            _settle(futures, call.result)
+            _settle(model, futures, call.result)
             self._run(model)
 
         self._busy.add(model)
         asyncio.get_running_loop().run_in_executor(self._pool, model.answer, asked).add_done_callback(finish)
 
 
-def _settle(futures: Sequence[asyncio.Future[Any]], answers: Callable[[], list[Any]]) -> None:
+def _settle(model: Model, futures: Sequence[asyncio.Future[Any]], work: Callable[[], list[Any]]) -> None:
     try:
-        for future, answer in zip(futures, answers(), strict=True):
+        for future, answer in zip(futures, answers := work(), strict=True):
             if not future.done():
                 future.set_result(answer)
+        # This comes after the requests have woken, so that no reply waits for it.
+        futures[0].get_loop().call_soon(telemetry.count_batch, model, answers)
     except Exception as error:  # or the requests would wait for ever
         for future in futures:
             if not future.done():

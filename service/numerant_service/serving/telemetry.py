@@ -23,7 +23,7 @@ _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30)
 _CONFIDENCES = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 _REQUESTS = Counter("numerant_requests", "Requests answered.", ["route", "status"], registry=_OWN)
 _LATENCY = Histogram("numerant_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, registry=_OWN)
-BATCH_SIZE = Histogram(
+_BATCH_SIZE = Histogram(
     "numerant_batch_size", "Images answered together.", buckets=(1, 2, 4, 8, 16, 32, 128, 1024), registry=_OWN
 )
 SHADOW_COPIES = Counter(
@@ -51,11 +51,10 @@ def count_request(route: str, status: int, seconds: float) -> None:
     latency.observe(seconds)
 
 
-def count_answer(answer: Any) -> None:
-    digit, bucket = getattr(answer, "digit", None), bisect_left(_CONFIDENCES, answer.confidence)
-    answers, sums = _answer_series(answer.model, answer.version, digit, answer.status, bucket)
-    answers.inc()
-    sums.inc(answer.confidence)
+def count_batch(model: Model, given: list[Any]) -> None:
+    """For answers that shared inference calls."""
+    _BATCH_SIZE.observe(len(given))
+    count_answers(model, given)
 
 
 def count_answers(model: Model, given: Iterable[Any]) -> None:
