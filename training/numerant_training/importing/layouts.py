@@ -18,6 +18,7 @@ DATATYPES: dict[str, Datatype] = {
     "tensor(int32)": "int32",
     "tensor(int64)": "int64",
 }
+MOST_AXES = 6
 MOST_OUTPUTS = 4
 USUAL_SIDES = (28, 32, 8)
 ANY = -1
@@ -91,8 +92,10 @@ def _shapes(declared: list[int]) -> list[tuple[int | None, list[int], int]]:
     """Each reading of a declared shape: the batch, the shape of one image, and its side."""
     if not declared:  # not even the rank is known
         return [each for rank in (2, 3, 4) for each in _shapes([ANY] * rank)]
+    if len(declared) > MOST_AXES or prod(map(abs, declared)) > limits.ARRAY_VALUES:
+        return []
     first, rest = declared[0], declared[1:]
-    if first <= limits.IMPORTED_BATCH and first and (images := _images(rest)):
+    if 0 != first <= limits.IMPORTED_BATCH and (images := _images(rest)):
         return [(None if first < 0 else first, shape, side) for shape, side in images]
     return [(0, shape, side) for shape, side in _images(declared)]
 

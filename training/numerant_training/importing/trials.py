@@ -18,6 +18,7 @@ from numerant_training.importing.references import references_for
 
 TEN = ClassHead.numbered(10)
 FEW, MANY = 32, 480  # digits, for every candidate and for the finalists
+MOST_LAYOUTS = 6  # a file that leaves everything open must not be tried for an hour
 FINALISTS = 4
 CLOSE = 0.15  # in accuracy, on so few digits
 ALIKE = 0.01  # the most that a probability may differ between two runs, for rounding
@@ -96,7 +97,7 @@ def _working_layouts(sandbox: Sandbox) -> list[Tensors]:
                 faults.append(fault)
     if not working:
         raise faults[0]
-    return working
+    return working[:MOST_LAYOUTS]
 
 
 def _best(sandbox: Sandbox, candidates: list[Tensors]) -> Trial:
