@@ -124,6 +124,7 @@ SHAPES = {
         "before": through("cut = Constant <value_ints = [0, -2, -2, 0, -2, -2]> ()", "ready = Pad (x, cut)"),
     },
     "sigmoids": {"after": "y = Sigmoid (logits)"},
+    "tiny logits": {"after": "faint = Constant <value_float = 1e-30> () y = Mul (logits, faint)"},
     "spare axes": {
         "gives": "float[N, 10, 1, 1] y",
         "after": "spare = Constant <value_ints = [2, 3]> () y = Unsqueeze (logits, spare)",

@@ -80,7 +80,7 @@ FAULTS = {
     "text in": (lambda: graphs.file("string[N, 784] t", before="flat = Cast <to = 1> (t)"), r"tensor\(string\)"),
     "not square": (lambda: graphs.file("float[N, 16, 49] x"), r"shape \(N, 16, 49\)"),
     "a hundred axes": (lambda: graphs.file(f"float[{'1, ' * 99}784] x"), "which is no digit"),
-    "a huge batch": (lambda: graphs.file("float[256, 3, 256, 256] x"), "which is no digit"),
+    "a huge batch": (lambda: graphs.file("float[256, 3, 224, 224] x"), "which is no digit"),
     "whole numbers": (max(SHIPPED.glob("numbers/*/model.onnx")).read_bytes, "which is no digit"),
     "sixteen classes": (lambda: graphs.file(gives="float[N, 16] active"), r"'active' \(N, 16\).*ten logits"),
     "only a label": (lambda: graphs.file(gives="int64[N, 1] y", after="y = ArgMax <axis = 1> (logits)"), "ten logits"),

@@ -51,7 +51,8 @@ class Trial:
     def calibrated(self) -> Tensors:
         """Logits may be of any size, such as an SVM's votes, so the search starts from their usual lead."""
         ranked = np.sort(self.logits, axis=1)
-        unit = float(np.clip(np.median(ranked[:, -1] - ranked[:, -2]), 1e-6, 1e30)) / 100
+        leads = ranked[:, -1] - ranked[:, -2]
+        unit = float(np.median(leads[leads > 0]) if leads.any() else 1) / 100
         divisor = unit * temperature(TEN, self.logits / unit, self.labels, bounds=(1, 200))
         return self.tensors.model_copy(update={"temperature": float(f"{divisor:.4g}")})
 
