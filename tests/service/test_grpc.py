@@ -194,6 +194,12 @@ def test_bad_calls_are_told_why(server, ten):
         (request(image, outputs=[{"name": "logits"}]), invalid, "no output 'logits'"),
         (request(image, parameters={"threshold": {"double_param": 2}}), invalid, "parameters.threshold"),
         (request(image, parameters={"max": {"int64_param": 5}}), invalid, "parameters.max"),
+        (request(image, outputs=[{}] * 200_000), Code.RESOURCE_EXHAUSTED, "besides its one input"),
+        (
+            request(image, inputs=[{"contents": {"bytes_contents": [bytes(2**24)]}}]),
+            Code.RESOURCE_EXHAUSTED,
+            "raw_input",
+        ),
         (request(bytes(64 * 10_001), shape=(10_001, 64)), Code.RESOURCE_EXHAUSTED, "the limit is 10,000"),
     ]
 

@@ -38,11 +38,16 @@ class Output(msgspec.Struct):
     parameters: Parameters = msgspec.field(default_factory=Parameters)
 
 
+# Not a dict, which would hold every key that anyone sends.
+_KEYS = (*protocol.PARAMETERS, "binary_data_output")
+RequestParameters: Any = msgspec.defstruct("RequestParameters", [(key, Any, None) for key in _KEYS])
+
+
 class Inference(msgspec.Struct):
     inputs: Annotated[list[Input], msgspec.Meta(min_length=1, max_length=1)]
     outputs: list[Output] = []
     id: str | None = None
-    parameters: dict[str, msgspec.Raw] = {}
+    parameters: RequestParameters = msgspec.field(default_factory=RequestParameters)
 
 
 _BODY = {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}, "example": EXAMPLES["v2"]}}}}
@@ -91,11 +96,12 @@ async def infer(name: ModelName, request: Request, services: Svc, version: str |
     def unpack() -> protocol.Inference:
         try:
             asked = msgspec.json.decode(body[: int(split)], type=Inference)
-            known = protocol.PARAMETERS.intersection(asked.parameters)
-            parameters = {key: msgspec.json.decode(asked.parameters[key]) for key in known}
             source = _input(asked.inputs[0], body[int(split) :])
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
             raise InvalidInput(f"The request does not follow the protocol: {error}.") from None
+        parameters = {
+            key: value for key, value in msgspec.structs.asdict(asked.parameters).items() if value is not None
+        }
         return protocol.Inference(name, version, source, [output.name for output in asked.outputs], parameters, asked)
 
     return await protocol.infer(services.plane, unpack, _reply, len(body), Caller(request.receive))
@@ -116,13 +122,12 @@ def _input(tensor: Input, binary: bytes) -> tensors.Input:
 
 
 def _reply(asked: Inference, result: protocol.Result) -> Response:
-    by_default = bytes(asked.parameters.get("binary_data_output", b"")) == b"true"
     wishes = {output.name: output.parameters.binary_data for output in asked.outputs}
     outputs, tail = [], b""
     for output in result.outputs:
         shape = [len(result.answers), *output.shape]
         entry: dict[str, Any] = {"name": output.name, "datatype": output.datatype, "shape": shape}
-        if by_default if (wish := wishes.get(output.name)) is None else wish:
+        if asked.parameters.binary_data_output if (wish := wishes.get(output.name)) is None else wish:
             packed = output.packed(result.answers)
             entry["parameters"], tail = {"binary_data_size": len(packed)}, tail + packed
         else:

@@ -18,6 +18,7 @@ from numerant_service.serving.lanes import Caller
 Call = Callable[[bytes, Caller], Awaitable[bytes]]
 
 MOST_PARAMETERS = 100
+UNPACKED_BYTES = limits.ARRAY_VALUES  # a value takes one at least
 CONTENTS = {  # where a tensor's values go when they are not packed. FP16 can only be packed
     **{f"{kind}{bits}".upper(): f"{kind}_contents" for kind in ("int", "uint") for bits in (8, 16, 32)},
     **{datatype: f"{datatype.lower()}_contents" for datatype in ("BOOL", "INT64", "UINT64", "FP32", "FP64", "BYTES")},
@@ -72,6 +73,8 @@ def _choice(body: bytes) -> tuple[str, str | None]:
 
 
 def _inference(body: bytes) -> protocol.Inference:
+    if len(body) > limits.SETTINGS_BYTES:
+        _check_outline(body)
     asked = _decoded("InferRequest", body)
     inputs, packed, entries = asked.inputs, asked.raw_input_contents, asked.parameters
     if len(inputs) != 1 or len(packed) > 1:
@@ -87,6 +90,16 @@ def _inference(body: bytes) -> protocol.Inference:
     parameters = {each.key: getattr(each.value, each.value.WhichOneof("choice") or "bool_param") for each in entries}
     outputs = [output.name for output in asked.outputs]
     return protocol.Inference(asked.model_name, asked.model_version or None, source, outputs, parameters, asked)
+
+
+def _check_outline(body: bytes) -> None:
+    """Parsed, a list of empty items takes forty times the memory, and other requests wait for the seconds it takes."""
+    outline = _decoded("InferOutline", body)
+    unpacked = len(outline.input)
+    if unpacked > UNPACKED_BYTES:
+        raise TooLarge(f"The input's `contents` are over {UNPACKED_BYTES:,} bytes. Send them as `raw_input_contents`.")
+    if len(body) - unpacked - len(outline.packed) > limits.SETTINGS_BYTES:
+        raise TooLarge(f"The message has over {limits.SETTINGS_BYTES:,} bytes besides its one input.")
 
 
 def _values(tensor: Any) -> Any:

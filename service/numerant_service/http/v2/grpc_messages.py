@@ -53,6 +53,8 @@ _MESSAGES = {
         "outputs": (6, "[]RequestedOutput"),
         "raw_input_contents": (7, "[]bytes"),
     },
+    # An InferRequest, in which each list keeps only its last item, unparsed.
+    "InferOutline": {"parameter": (4, "bytes"), "input": (5, "bytes"), "output": (6, "bytes"), "packed": (7, "bytes")},
     "InferResponse": {
         "model_name": (1, "string"),
         "model_version": (2, "string"),
