@@ -50,4 +50,4 @@ SVM_FEATURES = 2048
 SVM_SAMPLES = 60_000  # fitting time grows with their square, so more are thinned out to this many
 SCENES = 4_000_000
 SCENE_PIXELS = 20_000_000_000  # a byte each, held twice while they are gathered
-ACTIVATIONS = 250_000_000  # values held for one gradient step
+ACTIVATIONS = 500_000_000  # values held for one gradient step
