@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 
 from numerant.arrays import Ink, Picture
-from numerant.preprocessing.digit import DIGIT_SIZE, SIDE, frame_digit, is_framed
+from numerant.preprocessing.digit import DIGIT_SIZE, SIDE, frame_cell, frame_digit, is_framed
 from numerant.preprocessing.field import frame_field
 from numerant.preprocessing.levels import has_contrast, stretch
 from numerant.preprocessing.line import Line, frame_line
 
-Preprocessing = Literal["scale-only", "frame-1", "line-1", "line-2"]
+Preprocessing = Literal["scale-only", "frame-1", "frame-2", "line-1", "line-2"]
 
 
 class LineFraming(NamedTuple):
@@ -39,7 +39,7 @@ def normalise(picture: Picture, preprocessing: Preprocessing, side: int) -> Ink 
         ink = stretch(picture)
         if is_framed(ink):
             return ink
-    framed = frame_digit(picture)
+    framed = frame_cell(picture) if preprocessing == "frame-2" else frame_digit(picture)
     return framed if framed is None or side == SIDE else coarsen(framed, side)
 
 

@@ -1,16 +1,18 @@
-"""The `frame-1` preprocessing: level the paper, find the digit, and frame it as MNIST does.
+"""The `frame-1` and `frame-2` preprocessing: level the paper, find the digit, and frame it as MNIST does.
 
 Clutter is only kept out of the way of finding the digit. What remains in the frame is the
 network's to ignore, and it is trained on scenes that went through this same code.
 """
 
 from math import sqrt
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
 from numerant.inputs.images import to_bytes
+from numerant.preprocessing.bareness import holds_a_stroke, without_rim
 from numerant.preprocessing.levels import TINY, centre_weights, level, level_crop, minus, quantile, shrink, square
 from numerant.preprocessing.rules import find_box, find_rules
 
@@ -21,28 +23,46 @@ FAINTEST = 5  # of 255: the least darkening that can be ink
 PRINT_SHOWN = 0.35  # printed lines stay faintly visible, in case one was really a stroke
 
 
+class Marks(NamedTuple):
+    writing: Ink
+    printed: Ink  # rules and boxes
+    strokes: Array  # a mask of what is clear in the writing
+    grain: int
+
+
 def is_framed(ink: Ink) -> bool:
     """Whether a 28x28 array is already a clean digit of the usual size, near the middle."""
     left, top, width, height = cv2.boundingRect(ink)
     return 19 <= max(width, height) <= 21 and abs(2 * left + width - SIDE) + abs(2 * top + height - SIDE) <= 14
 
 
-def frame_digit(picture: Picture, may_zoom: bool = True) -> Ink | None:
+def frame_cell(picture: Picture) -> Ink | None:
+    """`frame-2`: as `frame_digit`, but grain is no digit, black rules along the edges do not hide pencil, and a
+    second digit is kept in the frame, so that the network can refuse the pair."""
+    framed = frame_digit(picture, careful=True)
+    if framed is None and not _is_close_crop(picture):
+        return frame_digit(without_rim(picture), careful=True)
+    return framed
+
+
+def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = True) -> Ink | None:
     """The digit at 20 pixels with its centre of mass in the middle of 28x28, or None if there is none."""
     source = to_bytes(picture)
     grey, factor = shrink(source, WORKING_PIXELS)
     found = find_marks(grey)
     if found is None:
         return None
-    writing, printed, marks = found
-    digit = _choose_digit(writing, marks)
+    writing, printed, marks, grain = found
+    digit = _choose_digit(writing, marks, careful=careful)
     left, top, width, height = cv2.boundingRect(digit)
     size = max(width, height)
     if may_zoom and factor > 1 and size < 28:  # small in a large picture: look again, closer
         row, column, reach = (int(factor * n) for n in (top + height / 2, left + width / 2, size + 3))
         closer = source[max(0, row - reach) : row + reach, max(0, column - reach) : column + reach]
-        return frame_digit(closer, may_zoom=False)
+        return frame_digit(closer, careful=careful, may_zoom=False)
     if size < 4 and min(grey.shape) > 8:  # a speck
+        return None
+    if careful and not holds_a_stroke(writing, grain, close_crop=_is_close_crop(grey)):
         return None
     darkest = max(1, quantile(writing, 0.9, digit))
     shown = cv2.addWeighted(writing, 1, np.minimum(printed, darkest), PRINT_SHOWN, 0)
@@ -54,9 +74,9 @@ def frame_digit(picture: Picture, may_zoom: bool = True) -> Ink | None:
     return _frame(cv2.convertScaleAbs(shown, alpha=255 / darkest), centre, size)
 
 
-def find_marks(grey: Picture) -> tuple[Ink, Ink, Array] | None:
-    """Handwriting, printed lines, and a mask of the clear strokes; None if nothing stands out."""
-    tiny = max(grey.shape) <= TINY or grey.shape[0] > 2.6 * grey.shape[1]  # or cropped close round a 1
+def find_marks(grey: Picture) -> Marks | None:
+    """None if nothing stands out."""
+    tiny = _is_close_crop(grey)
     ink = level_crop(grey) if tiny else level(grey, max(7, int(sqrt(grey.size) / 3.5)))
     # On grainy paper the typical pixel lies a few deviations below the brightest.
     grain = quantile(ink, 0.3 if tiny else 0.5)
@@ -70,7 +90,12 @@ def find_marks(grey: Picture) -> tuple[Ink, Ink, Array] | None:
         box = cv2.bitwise_and(writing, outline)
         writing, printed = cv2.subtract(writing, box), cv2.max(printed, box)
         marks = _strokes(writing, floor + cv2.minMaxLoc(box)[1] / 16)
-    return None if marks is None else (writing, printed, marks)
+    return None if marks is None else Marks(writing, printed, marks, grain)
+
+
+def _is_close_crop(grey: Picture) -> bool:
+    height, width = map(int, grey.shape)
+    return max(height, width) <= TINY or height > 2.6 * width  # or cropped close round a 1
 
 
 def _strokes(writing: Ink, floor: float) -> Array | None:
@@ -82,7 +107,7 @@ def _strokes(writing: Ink, floor: float) -> Array | None:
     return marks if cv2.countNonZero(marks) else None
 
 
-def _choose_digit(writing: Ink, marks: Array) -> Array:
+def _choose_digit(writing: Ink, marks: Array, *, careful: bool) -> Array:
     """A mask of the weightiest mark and those that belong with it: its loose strokes, or a second digit."""
     if cv2.connectedComponents(marks)[0] == 2:  # the usual case, at a third of the cost of the statistics
         return marks
@@ -96,6 +121,10 @@ def _choose_digit(writing: Ink, marks: Array) -> Array:
     share = mass / mass[main]
     # How far from the digit so far a mark may lie, in digit sizes. One cut by the edge is a neighbour's.
     reach = np.select([share < 0.02, cut & (share < 0.6), share < 0.1, share < 0.3], [-1, -0.05, 0.08, 0.25], 0.9)
+    if careful:
+        height = stats[main, 3]
+        level_with = np.minimum(ends[:, 1], ends[main, 1]) - np.maximum(starts[:, 1], starts[main, 1]) > 0.6 * height
+        reach[level_with & ~cut & (share > 0.12) & (stats[:, 3] < 1.6 * height)] = 3
     chosen = np.arange(count) == main
     for _ in range(4):
         start, end = starts[chosen].min(axis=0), ends[chosen].max(axis=0)

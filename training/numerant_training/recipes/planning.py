@@ -27,7 +27,7 @@ class Outline(NamedTuple):
     task: TaskName
     side: int  # for single digits
     samples: int  # about how many there are to train on
-    preprocessing: Preprocessing = "frame-1"  # for single digits, unless the recipe says otherwise
+    preprocessing: Preprocessing = "frame-2"  # for single digits, unless the recipe says otherwise
     built_in: bool = False  # then its task and side are not negotiable
     digits: "Outline | None" = None  # of corrections that mix both tasks, the part that a digit model takes
 

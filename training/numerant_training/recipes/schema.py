@@ -166,7 +166,7 @@ class Recipe(Section):
     parent_version: Name | None = None
     """By default the live one."""
     preprocessing: Preprocessing | None = None
-    """By default `scale-only` for the published data sets, `frame-1` for other digits and `line-2` for numbers."""
+    """By default `scale-only` for the published data sets, `frame-2` for other digits and `line-2` for numbers."""
     inputs: Literal["unit", "centered"] = "unit"
     """Pixels enter the network as 0..1, or as -1..1."""
     deskew: bool = False
