@@ -53,17 +53,19 @@ class Descent:
         return State(weights, jax.jit(self._rule.init)(weights.learned), difficulty)
 
     def run(self, state: State, epochs: range, end_epoch: EndEpoch) -> None:
-        images, targets = self._train.images, self._objective.targets(self._train)
-        convolves = self._objective.network.convolves
-        data = None if convolves else jax.device_put((images, targets))
+        data = self._train.images, self._objective.targets(self._train)
+        on_cpu = jax.default_backend() == "cpu"
+        # Inside a compiled loop, XLA's CPU convolutions run about thirty times slower.
+        stepwise = (on_cpu and self._objective.network.convolves) or np.ptp(self._widths) > 0
+        take: Callable[..., Any] = _take
+        if not (on_cpu and stepwise):  # or a GPU would wait for every batch to be copied
+            data, take = jax.device_put(data), jax.jit(_take, static_argnums=2)
         step, whole_epoch = jax.jit(self._step), jax.jit(self._whole_epoch)
         for epoch in epochs:
             batches, numbers = self._order(epoch, state.difficulty), epoch * self._batches + np.arange(self._batches)
-            # Inside a compiled loop, XLA's CPU convolutions run about thirty times slower.
-            if convolves:
+            if stepwise:
                 for rows, number in zip(batches, numbers, strict=True):
-                    batch = images[rows, :, : self._widths[rows].max()], targets[rows]
-                    state = step(batch, state, rows, number, self._teacher)
+                    state = step(take(data, rows, int(self._widths[rows].max())), state, rows, number, self._teacher)
             else:
                 state = whole_epoch(data, state, batches, numbers)
             if not end_epoch(state):
@@ -83,7 +85,7 @@ class Descent:
     def _whole_epoch(self, data: tuple[Array, Array], state: State, batches: Array, numbers: Array) -> State:
         def advance(state: State, batch: tuple[Array, Array]) -> tuple[State, None]:
             rows, number = batch
-            return self._step((data[0][rows], data[1][rows]), state, rows, number, self._teacher), None
+            return self._step(_take(data, rows), state, rows, number, self._teacher), None
 
         return jax.lax.scan(advance, state, (batches, numbers))[0]
 
@@ -133,6 +135,11 @@ class LineSearch:
         method = {"cg": "CG", "lbfgs": "L-BFGS-B"}[self._objective.network.recipe.optimizer.kind]
         options = {"maxiter": len(epochs), "gtol": 0}
         optimize.minimize(evaluate, np.float64(start), jac=True, method=method, callback=report, options=options)
+
+
+def _take(data: tuple[Any, Any], rows: Any, width: int | None = None) -> tuple[Any, Any]:
+    images, targets = data
+    return images[rows, :, :width], targets[rows]
 
 
 def used_widths(images: np.ndarray, any_width: bool) -> np.ndarray:
