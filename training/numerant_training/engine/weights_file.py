@@ -11,14 +11,17 @@ from numerant_training.engine.steps import Values, Weights
 
 
 def pack_weights(networks: Sequence[Network], weights: Sequence[Weights]) -> bytes:
-    return pack({key: np.asarray(values[name]) for key, values, name in _entries(networks, weights)})
+    # Half precision is still far finer than the 8-bit integers that such a version serves.
+    halved = ("weights",) if networks[0].recipe.int8 else ()
+    entries = _entries(networks, weights)
+    return pack({key: np.asarray(own[name], np.float16 if name in halved else None) for key, own, name in entries})
 
 
 def unpack_weights(data: bytes, networks: Sequence[Network]) -> list[Weights]:
     arrays, weights = unpack(data), [network.initial_weights() for network in networks]
     by_position = "0" in arrays  # as format 1 stored them, in this same order
     for position, (key, values, name) in enumerate(_entries(networks, weights)):
-        values[name] = arrays[str(position) if by_position else key]
+        values[name] = arrays[str(position) if by_position else key].astype(values[name].dtype)
     return weights
 
 
