@@ -11,9 +11,10 @@ from numerant import Client
 from numerant.inputs import images
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.built_in.collected import LIKE_DIGITS
+from numerant_training.datasets.synthesis.doodles import doodle
 from numerant_training.datasets.synthesis.hands import Glyph
 from numerant_training.datasets.synthesis.pen import Pen, crop, stamp
-from numerant_training.datasets.synthesis.strokes import draw_scribble
+from numerant_training.datasets.synthesis.strokes import hairlines
 
 DIGIT_SETS = ("canvas", "paint", "phone-photos", "ruled-photos", "swiss", "usps-test", "dida")
 COMPOSED = 200
@@ -39,7 +40,7 @@ def tally(client: Client, name: str) -> np.ndarray:
 def not_digits(rng: np.random.Generator) -> dict[str, list]:
     files, letters = rig.labelled_files("letter-photos")
     swiss = [ink_of(file) for file in rig.labelled_files("swiss")[0]]
-    scribbles = (Pen.pick(rng).write(Glyph(draw_scribble(rng), hairline=True), 80, rng) for _ in range(200))
+    scribbles = (Pen.pick(rng).write(Glyph(hairlines(doodle(rng)), hairline=True), 80, rng) for _ in range(200))
     return {
         "letter-photos unlike digits": [
             file for file, letter in zip(files, letters, strict=True) if letter not in LIKE_DIGITS

@@ -210,8 +210,8 @@ def golden(preprocessing):
 
 
 def fonts():
-    from numerant_training.datasets.built_in.number_sources import FONT_FOLDER
-    from numerant_training.datasets.synthesis.numbers.fonts import Fonts
+    from numerant_training.datasets.built_in.other_hands import FONT_FOLDER
+    from numerant_training.datasets.synthesis.fonts import Fonts
 
     found = Fonts.find(FONT_FOLDER)
     require(found.printed and found.hand_like, "the fonts that docs/models.md lists")

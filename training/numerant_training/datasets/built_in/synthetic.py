@@ -1,6 +1,6 @@
 """Data sets that mix real handwriting with synthesised scenes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -14,18 +14,21 @@ from numerant.preprocessing.levels import stretch
 from numerant.settings import Settings
 from numerant.tasks import Task
 from numerant.tasks.base import FOREIGN
-from numerant_training.datasets.built_in import collected, published
+from numerant_training.datasets.built_in import collected, other_hands, published
 from numerant_training.datasets.built_in.collected import Collection
 from numerant_training.datasets.samples import Dataset, Samples
 from numerant_training.datasets.splits import hold_out
 from numerant_training.datasets.synthesis.digits import digit_scene
-from numerant_training.datasets.synthesis.hands import DrawnHand, Hand, Writers, glyph_of
+from numerant_training.datasets.synthesis.hands import DrawnHand, Hand, PenPaths, Writers, glyph_of
 from numerant_training.datasets.synthesis.pen import Pen
+from numerant_training.datasets.synthesis.squared import freehand_squared_digit
+from numerant_training.datasets.synthesis.strokes import Strokes, angular_digit, curved_digit, looped_digit
 from numerant_training.recipes.schema import Data
 
 MNIST_VALIDATION = 1 / 12  # 5,000 images
-HAND_SHARES = {"mnist": 0.42, "swiss": 0.2, "bhmsds": 0.08, "hwd1000": 0.03}
-DRAWN_SHARE = 0.27
+# How often scenes are written by each kind of hand.
+HAND_SHARES = {"mnist": 34, "swiss": 14, "notary": 10, "bhmsds": 5, "hwd1000": 2.5, "fonts": 1.5, "print": 1}
+DRAWN_SHARES = {"curved": 12, "traced": 9, "squared": 5, "looped": 3, "angular": 3}
 VALIDATION_SCENES = 2500
 SCENES_PER_SEED = 500  # fixed, so that the result does not depend on the number of cores
 
@@ -41,10 +44,20 @@ class Sources:
 
     collections: list[Collection]
     non_digits: list[Array]
+    pen_paths: Sequence[PenPaths] = ()
 
-    def writers(self, hand_shares: dict[str, float] = HAND_SHARES, drawn_share: float = DRAWN_SHARE) -> Writers:
-        hands: list[Hand | DrawnHand] = [DrawnHand()]
-        shares = [drawn_share]
+    def writers(
+        self, hand_shares: Mapping[str, float] = HAND_SHARES, drawn_shares: Mapping[str, float] = DRAWN_SHARES
+    ) -> Writers:
+        drawn: dict[str, Sequence[Strokes]] = {
+            "curved": [curved_digit],
+            "traced": self.pen_paths,
+            "squared": [freehand_squared_digit],
+            "looped": [looped_digit],
+            "angular": [angular_digit],
+        }
+        hands: list[Hand | DrawnHand] = [DrawnHand(strokes) for kind in drawn_shares for strokes in drawn[kind]]
+        shares = [share / len(drawn[kind]) for kind, share in drawn_shares.items() for _ in drawn[kind]]
         for collection in (each for each in self.collections if each.name in hand_shares):
             for writer in np.unique(collection.writers):
                 own = collection.where(collection.writers == writer)
@@ -61,23 +74,28 @@ class Sources:
 
 
 def handwriting(data: Data, settings: Settings, task: Task[Any, Any]) -> Dataset:
-    train, validation = split_sources(data, settings)
+    digits, numbers = split_sources(data, settings), collected.notary_numbers(settings).split(data.split_seed)
+    fonts, paths = other_hands.fonts(), other_hands.pen_paths(settings)
+    typed = [other_hands.font_digits(fonts.hand_like, "fonts"), other_hands.font_digits(fonts.printed, "print")]
     # Scenes of MNIST alone are a kind of their own, because only they may travel with a version.
     plain, make = min(data.scenes, VALIDATION_SCENES), partial(_framed_scene, task=task)
+    parts = []
+    for side, (real, count) in enumerate(zip(digits, (data.scenes - plain, plain), strict=True)):
+        lifted, crops = (other_hands.digits_within(numbers[side], in_place=each) for each in (False, True))
+        hands = Sources([*real.collections, lifted, *typed], real.non_digits, paths[side])
+        parts.append(
+            Samples.join(
+                Sources([*real.collections, crops], []).framed(task),
+                synthesise(make, hands.writers, count, 2 * side, "scenes"),
+                synthesise(make, real.mnist_only().writers, plain, 2 * side + 1, "mnist-scenes"),
+            )
+        )
     return Dataset(
-        train=Samples.join(
-            train.framed(task),
-            synthesise(make, train.writers, data.scenes - plain, 0, "scenes"),
-            synthesise(make, train.mnist_only().writers, plain, 1, "mnist-scenes"),
-        ),
-        validation=Samples.join(
-            validation.framed(task),
-            synthesise(make, validation.writers, plain, 2, "scenes"),
-            synthesise(make, validation.mnist_only().writers, plain, 3, "mnist-scenes"),
-        ),
+        train=parts[0],
+        validation=parts[1],
         test=Samples.seen_by(task, *published.mnist("test", settings), "mnist"),
         test_name="MNIST test set",
-        credits=[published.MNIST_CREDIT, *collected.CREDITS],
+        credits=[published.MNIST_CREDIT, *collected.CREDITS, *other_hands.CREDITS],
         synthetic=("scenes", "mnist-scenes"),
         shareable=("mnist", "mnist-scenes"),
     )

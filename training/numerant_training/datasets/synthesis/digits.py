@@ -6,16 +6,20 @@ import numpy as np
 from numerant.arrays import Ink, Picture
 from numerant.tasks.base import FOREIGN
 from numerant_training.datasets.synthesis import paper
+from numerant_training.datasets.synthesis.chance import pick
 from numerant_training.datasets.synthesis.hands import Writers
-from numerant_training.datasets.synthesis.pen import Glyph, Pen, stamp
+from numerant_training.datasets.synthesis.pen import Glyph, Pen, crop, stamp
+from numerant_training.datasets.synthesis.strokes import HEIGHT, ring
 
-SETTINGS = {"drawing": 0.2, "thumbnail": 0.1, "photo": 0.17, "ruled": 0.2, "boxed": 0.06, "crowded": 0.27}
+SETTINGS = {"drawing": 0.23, "thumbnail": 0.11, "photo": 0.17, "ruled": 0.17, "boxed": 0.06, "crowded": 0.26}
+SUBJECTS = {"digit": 74, "circled": 2, "foreign": 15, "several": 6, "noise": 0.5, "nothing": 2.5}
 
 
 def digit_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, str]:
     """A picture and its label, which is a digit or FOREIGN."""
-    setting = str(rng.choice(list(SETTINGS), p=list(SETTINGS.values())))
-    pen = Pen.pick(rng, old_fashioned=setting == "crowded" and rng.random() < 0.7)
+    setting = pick(SETTINGS, rng)
+    old_fashioned = setting == "crowded" and rng.random() < 0.7
+    pen = Pen.pick(rng, old_fashioned=old_fashioned, widest=14 if setting == "drawing" else 11)
     hand = writers.pick(rng)
     size = rng.uniform(22, 60) if setting == "crowded" else float(np.exp(rng.uniform(np.log(17), np.log(70))))
 
@@ -25,18 +29,19 @@ def digit_scene(writers: Writers, rng: np.random.Generator) -> tuple[Picture, st
     def any_digit() -> Ink:
         return write(hand.write(int(rng.integers(10)), rng))
 
-    label, chance = FOREIGN, rng.random()
-    if chance > 0.19 or setting == "crowded":
+    label, subject = FOREIGN, "digit" if setting == "crowded" else pick(SUBJECTS, rng)
+    if subject in ("digit", "circled"):
         label = str(rng.integers(10))
         ink = write(hand.write(int(label), rng))
-    elif chance > 0.04:
+        ink = _circled(ink, pen.width, rng) if subject == "circled" and setting != "thumbnail" else ink
+    elif subject == "foreign":
         ink = write(writers.not_a_digit(rng))
-    elif chance > 0.012:
+    elif subject == "several":
         ink = _side_by_side([any_digit() for _ in range(rng.choice([2, 2, 2, 3]))], size, rng)
-    elif chance > 0.007:
+    elif subject == "noise":
         return _noise(rng), label
     else:
-        ink = np.zeros((int(size), int(size)), np.uint8)  # empty paper, should its rules be taken for ink
+        ink = _smudge(int(size), rng)
 
     if setting == "thumbnail":
         return _thumbnail(ink, rng), label
@@ -56,13 +61,27 @@ def _place(ink: Ink, size: float, looseness: float, rng: np.random.Generator) ->
 
 
 def _side_by_side(inks: list[Ink], size: float, rng: np.random.Generator) -> Ink:
-    gap = size * rng.uniform(0.03, 0.45)
+    gap = size * (rng.uniform(0, 0.4) if rng.random() < 0.65 else rng.uniform(0.4, 1.5))
     row = np.zeros((int(size * 1.15) + 1, int(sum(ink.shape[1] + gap for ink in inks) - gap) + 1), np.uint8)
     left = 0.0
     for ink in inks:
         stamp(row, ink, left, rng.uniform(0, 0.15 * size))
         left += ink.shape[1] + gap
     return row
+
+
+def _circled(ink: Ink, pen_width: float, rng: np.random.Generator) -> Ink:
+    page = np.pad(ink, max(ink.shape))
+    radii = np.maximum(np.array(ink.shape[::-1]) * rng.uniform(0.62, 0.95, 2), len(ink) * rng.uniform(0.45, 0.9))
+    path = np.array(page.shape[::-1]) / 2 + ring(radii, rng) + rng.normal(0, 0.04 * len(ink), 2)
+    return crop(paper.draw_lines(page, path[None], max(1, round(pen_width * len(ink) / HEIGHT * 0.8))))
+
+
+def _smudge(size: int, rng: np.random.Generator) -> Ink:
+    """Fibres, stains and rubbings-out, which are all that an empty cell has."""
+    shape = (size, size)
+    blotches = paper.clouds(shape, int(rng.integers(3, 9)), rng) * paper.clouds(shape, int(rng.integers(8, 24)), rng)
+    return np.asarray(255 * (blotches - rng.uniform(0.1, 0.6)).clip(0, 1) * rng.uniform(0, 0.7)).astype(np.uint8)
 
 
 def _crowd(page: Ink, box: tuple[int, ...], others: list[Ink], slant: float, rng: np.random.Generator) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
 from numerant.preprocessing.levels import TINY
+from numerant_training.datasets.synthesis.doodles import doodle
 from numerant_training.datasets.synthesis.pen import Glyph, crop
-from numerant_training.datasets.synthesis.strokes import draw_digit, draw_scribble
+from numerant_training.datasets.synthesis.strokes import Strokes, curved_digit, hairlines
 
 
 class Hand:
@@ -24,9 +25,23 @@ class Hand:
         return self._glyphs[own[rng.integers(len(own))]] if len(own) else DrawnHand().write(digit, rng)
 
 
+@dataclass(frozen=True)
 class DrawnHand:
+    strokes: Strokes = curved_digit
+
     def write(self, digit: int, rng: np.random.Generator) -> Glyph:
-        return Glyph(draw_digit(digit, rng), hairline=True)
+        return Glyph(hairlines(self.strokes(str(digit), rng)), hairline=True)
+
+
+@dataclass(frozen=True)
+class PenPaths:
+    """One writer's real strokes."""
+
+    by_digit: list[list[list[Array]]]  # then by sample, then by stroke
+
+    def __call__(self, symbol: str, rng: np.random.Generator) -> list[Array]:
+        samples = self.by_digit[int(symbol)]
+        return samples[rng.integers(len(samples))]
 
 
 @dataclass(frozen=True)
@@ -40,9 +55,9 @@ class Writers:
         return self.hands[int(bounds.searchsorted(rng.random() * bounds[-1]))]
 
     def not_a_digit(self, rng: np.random.Generator) -> Glyph:
-        if self.letters and rng.random() < 0.82:
+        if self.letters and rng.random() < 0.72:
             return self.letters[rng.integers(len(self.letters))]
-        return Glyph(draw_scribble(rng), hairline=True)
+        return Glyph(hairlines(doodle(rng)), hairline=True)
 
 
 def glyph_of(picture: Picture) -> Glyph:

@@ -1,6 +1,8 @@
 """Digits drawn from pen paths, which supply the regional forms that MNIST lacks."""
 
+from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -27,6 +29,8 @@ FORMS = {
         "1.4,1.8 2.6,1.2 3.6,0; 3.6,0 2.8,6 2.8,9.6 4.2,9.2",
         ".6,3.2 2.6,1.8 4.4,0; 4.4,0 3.6,5 3,10",
         "0,5 4.6,0; 4.6,0 3.4,10",
+        ".6,1.6 3.6,0; 3.6,0 3.6,10",
+        ".4,2.6 2.2,1.8 3.4,0; 3.4,0 3.4,10",
     ],
     "2": [
         ".4,2.4 2,.2 4.8,.6 5.2,3.4 3,7 0,10; 0,10 3,9.7 6.4,9.8",
@@ -94,34 +98,48 @@ FORMS = {
 HEIGHT = 56  # pixels, for the ten units of the grid
 
 
-def draw_digit(digit: int, rng: np.random.Generator) -> Ink:
-    """A hairline drawing of one of the digit's forms, never twice the same."""
-    forms = FORMS[str(digit)]
-    waves, phases = rng.normal(0, 0.3, (2, 4)), rng.uniform(0, 2 * np.pi, 4)
-    amounts = rng.normal(0, 0.36, (4, 2))
-    strokes = []
-    for text in forms[rng.integers(len(forms))].split(";"):
-        points = parse(text) + rng.normal(0, 0.14, (text.count(","), 2))
-        curve = spline(len(points)) @ points
-        # One smooth field bends all strokes, so that those which met still meet.
-        strokes.append(curve + np.sin(curve @ waves + phases) @ amounts)
-    return _hairlines(strokes)
+Strokes = Callable[[str, np.random.Generator], list[Array]]  # a digit -> its pen paths on the grid
 
 
-def draw_scribble(rng: np.random.Generator) -> Ink:
-    """Loops, zigzags, stars and crosses that nobody would call a digit."""
-    style = rng.integers(5)
-    if style == 0:  # straight strokes that cross
-        angles = rng.uniform(0, np.pi) + np.arange(count := rng.integers(2, 5)) * np.pi / count
-        ends = 5 * np.column_stack([np.cos(angles), np.sin(angles)])
-        return _hairlines([np.stack([end, -end]) + rng.normal(0, 0.5, (2, 2)) for end in ends])
-    if style == 1:  # a spiral, or a wave
-        turn = np.linspace(0, rng.uniform(4.5, 9) * np.pi, 80)
-        spiral = np.column_stack([np.cos(turn), np.sin(turn)]) * (5 * turn / turn[-1])[:, None]
-        wave = np.column_stack([10 * turn / turn[-1], rng.uniform(1, 4) * np.sin(turn)])
-        return _hairlines([spiral if rng.random() < 0.5 else wave])
-    points = rng.uniform(0, 10, (rng.integers(7, 16), 2))
-    return _hairlines([points if style == 2 else spline(len(points)) @ points])
+def curved_digit(symbol: str, rng: np.random.Generator) -> list[Array]:
+    """One of the digit's forms, never twice the same."""
+    return bent([spline(len(points)) @ points for points in _control_points(symbol, rng)], rng)
+
+
+def angular_digit(symbol: str, rng: np.random.Generator) -> list[Array]:
+    """In straight pieces, as a mouse draws."""
+    return bent([points + rng.normal(0, 0.15, points.shape) for points in _control_points(symbol, rng)], rng)
+
+
+def looped_digit(symbol: str, rng: np.random.Generator) -> list[Array]:
+    """With a small loop where the pen turned."""
+    strokes = curved_digit(symbol, rng)
+    corners = [(a[-1], a[-1] - a[-3], b[2] - b[0]) for a, b in pairwise(strokes) if np.ptp([a[-1], b[0]], 0).max() < 1]
+    if not corners or rng.random() < 0.15:  # where it landed, then
+        start, way = strokes[0][0], strokes[0][2] - strokes[0][0]
+        corners = [(start, -way, way + rng.normal(0, 0.3, 2))]
+    corner, arriving, leaving = corners[rng.integers(len(corners))]
+    ahead, behind = (way / (np.linalg.norm(way) + 1e-9) + rng.normal(0, 0.25, 2) for way in (arriving, -leaving))
+    t = np.linspace(0, 1, 12)[:, None]
+    return [*strokes, corner + 3 * t * (1 - t) * ((1 - t) * ahead + t * behind) * rng.uniform(1.2, 3)]
+
+
+def ring(radii: Array, rng: np.random.Generator) -> Array:
+    """A path round the origin, whose ends need not meet."""
+    turn = rng.uniform(0, 7) + np.linspace(0, rng.uniform(1.85, 2.2) * np.pi, 30)
+    wobble = 1 + rng.uniform(0, 0.06) * np.sin(2 * turn + rng.uniform(0, 7)) + np.linspace(0, rng.normal(0, 0.06), 30)
+    return np.asarray(np.column_stack([np.cos(turn), np.sin(turn)]) * wobble[:, None] * radii)
+
+
+def bent(strokes: list[Array], rng: np.random.Generator) -> list[Array]:
+    """One smooth field bends all strokes, so that those which met still meet."""
+    waves, phases, amounts = rng.normal(0, 0.3, (2, 4)), rng.uniform(0, 2 * np.pi, 4), rng.normal(0, 0.36, (4, 2))
+    return [stroke + np.sin(stroke @ waves + phases) @ amounts for stroke in strokes]
+
+
+def _control_points(symbol: str, rng: np.random.Generator) -> list[Array]:
+    form = FORMS[symbol][rng.integers(len(FORMS[symbol]))]
+    return [parse(text) + rng.normal(0, 0.14, (text.count(","), 2)) for text in form.split(";")]
 
 
 @cache
@@ -136,7 +154,7 @@ def spline(points: int) -> Array:
     return np.asarray(through(np.linspace(0, points - 1, 6 * points)))
 
 
-def _hairlines(strokes: list[Array]) -> Ink:
+def hairlines(strokes: list[Array]) -> Ink:
     corner = np.concatenate(strokes).min(axis=0)
     paths = [((stroke - corner) * HEIGHT / 10).round().astype(np.int32) for stroke in strokes]
     width, height = np.concatenate(paths).max(axis=0) + 1

@@ -5,11 +5,12 @@ import numpy as np
 
 from numerant.arrays import Array, Ink
 from numerant_training.datasets.synthesis import paper
+from numerant_training.datasets.synthesis.chance import pick
 from numerant_training.datasets.synthesis.numbers import texts
-from numerant_training.datasets.synthesis.numbers.squared import squared_digit
 from numerant_training.datasets.synthesis.numbers.tables import dotted
 from numerant_training.datasets.synthesis.numbers.writing import SIZE, Writer
 from numerant_training.datasets.synthesis.pen import crop, stamp
+from numerant_training.datasets.synthesis.squared import squared_digit
 
 MANNERS = {"glyphs": 45, "traced": 12, "hurried": 8, "squared": 35}
 _GUIDE = np.array([[[0, 0], [0, 1]], [[1, 0], [1, 1]], [[0, 0], [1, 0]], [[0, 0.5], [1, 0.5]], [[0, 1], [1, 1]]]) - 0.5
@@ -21,13 +22,13 @@ def in_boxes(writer: Writer, *, empty: bool) -> tuple[Ink, Ink, str]:
     symbols = " " * int(rng.integers(1, 8)) if empty else _symbols(rng)
     height = SIZE * rng.uniform(1.15, 2.1)
     width = max(height * rng.uniform(0.62, 1.25), 0.95 * SIZE)
-    style = texts.pick({"joined": 4, "apart": 4.5, "comb": 1.5}, rng)
+    style = pick({"joined": 4, "apart": 4.5, "comb": 1.5}, rng)
     pitch = width * (rng.uniform(1.07, 1.3) if style == "apart" else 1)
     left, top, right, bottom = SIZE * rng.uniform(-0.04, 0.45, 4)
     page = np.zeros((int(top + height + bottom), int(left + pitch * (len(symbols) - 1) + width + right)), np.uint8)
     printed, thickness = np.zeros_like(page), int(rng.choice([1, 1, 2, 2, 3]))
     guide = int(rng.integers(25, 130)) if writer.manner == "squared" and rng.random() < 0.55 else 0
-    filler, dashed = texts.pick({"cross": 4, "corners": 3, "blot": 2, "star": 1}, rng), rng.random() < 0.06
+    filler, dashed = pick({"cross": 4, "corners": 3, "blot": 2, "star": 1}, rng), rng.random() < 0.06
     box, stretch = np.array([width, height]), min(rng.uniform(0.8, 1.3), width / (0.75 * SIZE))
     for index, symbol in enumerate(symbols):
         corner = np.array([left + index * pitch, top])
@@ -58,7 +59,7 @@ def in_boxes(writer: Writer, *, empty: bool) -> tuple[Ink, Ink, str]:
 
 def _symbols(rng: np.random.Generator) -> str:
     """One for each box, with a space for an empty one."""
-    kind = texts.pick({"filled": 36, "digits": 36, "decimal": 16, "gap": 3, "letter": 3, "fraction": 3, "time": 2}, rng)
+    kind = pick({"filled": 36, "digits": 36, "decimal": 16, "gap": 3, "letter": 3, "fraction": 3, "time": 2}, rng)
     if kind == "filled":
         count = int(rng.choice([2, 3, 3, 3, 4, 5]))
         used = texts.digits("1", rng) if rng.random() < 0.3 else texts.digits(str(count - 1), rng)

@@ -4,7 +4,6 @@ Cutting corners, looping at cusps and dragging between strokes give the joined-u
 single digits holds.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -15,11 +14,9 @@ import numpy as np
 from numerant.arrays import Array, Ink
 from numerant_training.datasets.synthesis.numbers.hurried_forms import HURRIED_FORMS
 from numerant_training.datasets.synthesis.numbers.punctuation import punctuation
-from numerant_training.datasets.synthesis.strokes import FORMS, parse, spline
+from numerant_training.datasets.synthesis.strokes import FORMS, Strokes, parse, spline
 
 DETAIL = 3  # lines have whole widths, so they are drawn this much larger and then shrunk
-
-Traced = Callable[[str, np.random.Generator], list[Array]]  # a digit -> its strokes on the 6 by 10 grid
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Habits:
 
 
 def write_cursive(
-    text: str, heights: Array, size: float, rng: np.random.Generator, traced: Traced | None = None
+    text: str, heights: Array, size: float, rng: np.random.Generator, traced: Strokes | None = None
 ) -> Ink:
     """`heights` has one share of `size` for each symbol. `traced` replaces the drawn forms."""
     habits = Habits.pick(rng)

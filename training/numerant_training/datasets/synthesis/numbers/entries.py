@@ -5,11 +5,13 @@ import numpy as np
 
 from numerant.arrays import Array, Ink
 from numerant_training.datasets.synthesis import paper
+from numerant_training.datasets.synthesis.chance import pick
+from numerant_training.datasets.synthesis.fonts import word
 from numerant_training.datasets.synthesis.numbers import texts
-from numerant_training.datasets.synthesis.numbers.fonts import word
-from numerant_training.datasets.synthesis.numbers.texts import pick, quantity
+from numerant_training.datasets.synthesis.numbers.texts import quantity
 from numerant_training.datasets.synthesis.numbers.writing import SIZE, Writer
 from numerant_training.datasets.synthesis.pen import crop, stamp
+from numerant_training.datasets.synthesis.strokes import ring
 
 ENTRIES = {
     "plain": 81,
@@ -69,7 +71,7 @@ def entry(writer: Writer, kind: str | None = None) -> tuple[Ink, str]:
             return beside(ink, writer.write(other), gap, 1) if other else ink, f"{text}?{other}"
         case "unit":
             unit = pick({"%": 5, "°": 4, "kg": 1, "cm": 1, "$": 1, "+": 1, "#": 1, "<": 0.5, "°C": 1}, rng)
-            mark = _ring(writer) if unit == "°" else typed(unit.replace("°", "º"), rng.uniform(0.75, 1.1))
+            mark = _degree_sign(writer) if unit == "°" else typed(unit.replace("°", "º"), rng.uniform(0.75, 1.1))
             if unit in "$+#<" and rng.random() < 0.7:
                 return beside(mark, ink, rng.uniform(0.05, 0.4), 0.5), f"?{text}"
             return beside(ink, mark, rng.uniform(0.03, 0.35), 0 if unit == "°" else 0.7), f"{text}?"
@@ -143,14 +145,11 @@ def _struck(ink: Ink, writer: Writer) -> Ink:
 
 def _circled(ink: Ink, writer: Writer) -> Ink:
     rng = writer.rng
-    turn = rng.uniform(0, 7) + np.linspace(0, rng.uniform(1.85, 2.2) * np.pi, 30)
     radii = np.maximum(np.array(ink.shape[::-1]) * rng.uniform(0.62, 0.9, 2), SIZE * rng.uniform(0.6, 0.9))
-    wobble = 1 + rng.uniform(0, 0.06) * np.sin(2 * turn + rng.uniform(0, 7)) + np.linspace(0, rng.normal(0, 0.06), 30)
-    ring = np.column_stack([np.cos(turn), np.sin(turn)]) * wobble[:, None] * radii
-    return _drawn_over(ink, [0.5 + (ring + rng.normal(0, 1.2, 2)) / ink.shape[::-1]], writer)
+    return _drawn_over(ink, [0.5 + (ring(radii, rng) + rng.normal(0, 1.2, 2)) / ink.shape[::-1]], writer)
 
 
-def _ring(writer: Writer) -> Ink:
+def _degree_sign(writer: Writer) -> Ink:
     axes = (SIZE * writer.rng.uniform(0.09, 0.18, 2)).round().astype(int).tolist()
     page = np.zeros((SIZE, SIZE), np.uint8)
     return crop(cv2.ellipse(page, (SIZE // 2, SIZE // 2), axes, 0, 0, 360, 255, min(2, writer.thickness), cv2.LINE_AA))

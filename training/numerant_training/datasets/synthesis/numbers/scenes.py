@@ -5,9 +5,10 @@ import numpy as np
 
 from numerant.arrays import Ink, Picture
 from numerant_training.datasets.synthesis import paper
+from numerant_training.datasets.synthesis.chance import pick
+from numerant_training.datasets.synthesis.fonts import word
 from numerant_training.datasets.synthesis.numbers import boxes, camera, texts
 from numerant_training.datasets.synthesis.numbers.entries import beside, entry
-from numerant_training.datasets.synthesis.numbers.fonts import word
 from numerant_training.datasets.synthesis.numbers.tables import dotted, in_table
 from numerant_training.datasets.synthesis.numbers.writing import SIZE, Materials, Writer
 from numerant_training.datasets.synthesis.pen import stamp
@@ -15,20 +16,18 @@ from numerant_training.datasets.synthesis.pen import stamp
 SETTINGS = {"canvas": 11, "paper": 8, "cheque": 14, "table": 49, "boxes": 10, "real": 7, "prose": 1}
 CROWDED_SHARE = 0.48  # of table cells
 EMPTY_SHARE = 0.06
-SHORT_KINDS = texts.KINDS | {"reading": 30, "decimal": 20, "sum": 2, "date": 1.5, "code": 1}
+SHORT_KINDS = texts.KINDS | {"reading": 30, "decimal": 20, "sum": 2, "date": 1.5, "code": 2.5}
 
 
 def number_scene(
     materials: Materials, rng: np.random.Generator, careful_share: float = 0, sum_share: float = 0
 ) -> tuple[Picture, str]:
     """A picture and its text. A careful number is written digit by digit, with real digits."""
-    setting, empty = texts.pick(SETTINGS, rng), rng.random() < EMPTY_SHARE
+    setting, empty = pick(SETTINGS, rng), rng.random() < EMPTY_SHARE
     if setting == "real" and materials.real_numbers:
         picture, text = materials.real_numbers[rng.integers(len(materials.real_numbers))]
         return _seen_anew(picture, rng), text
-    manner = (
-        "glyphs" if rng.random() < careful_share else texts.pick(boxes.MANNERS, rng) if setting == "boxes" else None
-    )
+    manner = "glyphs" if rng.random() < careful_share else pick(boxes.MANNERS, rng) if setting == "boxes" else None
     if sum_share and rng.random() < sum_share:
         setting, empty, manner = "cheque", False, "hurried" if rng.random() < 0.5 else None
     crowded = setting == "table" and rng.random() < CROWDED_SHARE
@@ -36,7 +35,7 @@ def number_scene(
     if setting == "boxes":
         page, printed, text = boxes.in_boxes(writer, empty=empty)
     elif setting in ("table", "real"):
-        ink, text = entry(writer, texts.pick(SHORT_KINDS, rng))
+        ink, text = entry(writer, pick(SHORT_KINDS, rng))
         if crowded:  # squeezed to fit a narrow column
             ink = cv2.resize(ink, (max(1, round(ink.shape[1] * rng.uniform(0.68, 1.05))), len(ink)))
         neighbour = writer.write(texts.number_text("decimal", rng)) if rng.random() < 0.15 else ink

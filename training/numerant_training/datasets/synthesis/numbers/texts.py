@@ -1,17 +1,12 @@
 """What people write in fields. A `=` or `_` closes a sum, and is read as a dash."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-KINDS = {"whole": 40, "decimal": 28, "grouped": 5, "sum": 11, "date": 3.5, "time": 2, "fraction": 4, "code": 2.5}
+from numerant_training.datasets.synthesis.chance import pick
+
+KINDS = {"whole": 40, "decimal": 28, "grouped": 5, "sum": 11, "date": 3.5, "time": 2, "fraction": 4, "code": 7}
 CLOSINGS = {"": 55, ".": 16, "-": 8, ".-": 9, "._": 2, "=": 6, ",": 2, ",-": 2}
 READ_AS = str.maketrans("=_", "--")
-
-
-def pick(shares: Mapping[str, float], rng: np.random.Generator) -> str:
-    bounds = np.cumsum(list(shares.values()))
-    return list(shares)[int(bounds.searchsorted(rng.random() * bounds[-1]))]
 
 
 def digits(lengths: str, rng: np.random.Generator) -> str:
@@ -59,7 +54,7 @@ def number_text(kind: str, rng: np.random.Generator) -> str:
         case "fraction":
             return f"{sign}{quantity('11223', rng)}/{quantity('11223', rng)}"
         case _:
-            return digits("5678", rng) if rng.random() < 0.7 else f"{digits('234', rng)}-{digits('234', rng)}"
+            return digits("45556789", rng) if rng.random() < 0.8 else f"{digits('234', rng)}-{digits('234', rng)}"
 
 
 def _rounded(text: str, rng: np.random.Generator) -> str:

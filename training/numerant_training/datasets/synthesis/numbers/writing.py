@@ -7,18 +7,16 @@ import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
 from numerant_training.datasets.synthesis import paper
-from numerant_training.datasets.synthesis.hands import Writers
+from numerant_training.datasets.synthesis.chance import pick
+from numerant_training.datasets.synthesis.fonts import Fonts
+from numerant_training.datasets.synthesis.hands import PenPaths, Writers
 from numerant_training.datasets.synthesis.numbers.cursive import write_cursive
-from numerant_training.datasets.synthesis.numbers.fonts import Fonts
 from numerant_training.datasets.synthesis.numbers.punctuation import punctuation
-from numerant_training.datasets.synthesis.numbers.squared import squared_digit
-from numerant_training.datasets.synthesis.numbers.texts import pick
 from numerant_training.datasets.synthesis.pen import Pen, crop, stamp
+from numerant_training.datasets.synthesis.squared import squared_digit
 
 SIZE = 28  # the height of a digit, until the camera reduces it
 MANNERS = {"hurried": 35, "traced": 15, "glyphs": 45, "squared": 1, "type": 4}
-
-PenPaths = list[list[list[Array]]]  # one writer's: by digit, by sample, by stroke
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Writer:
         )
         if rng.random() < 0.35 and not old_fashioned:  # a quick hand: wide or narrow, and often leaning
             self.pen = replace(self.pen, slant=rng.normal(0.12, 0.22), stretch=float(np.exp(rng.normal(0, 0.25))))
-        self._paths = materials.pen_paths[rng.integers(len(materials.pen_paths))] if materials.pen_paths else []
+        self._paths = materials.pen_paths[rng.integers(len(materials.pen_paths))] if materials.pen_paths else None
 
     @property
     def thickness(self) -> int:
@@ -58,12 +56,8 @@ class Writer:
         if self.manner == "glyphs":
             marks = [self.mark(symbol, share) for symbol, share in zip(text, heights, strict=True)]
             return crop(_in_a_row(marks, self.pen.slant, rng))
-        traced = {"traced": self.traced, "squared": squared_digit}.get(self.manner)
+        traced = {"traced": self._paths, "squared": squared_digit}.get(self.manner)
         return crop(write_cursive(text, heights, SIZE, rng, traced))
-
-    def traced(self, digit: str, rng: np.random.Generator) -> list[Array]:
-        samples = self._paths[int(digit)]
-        return samples[rng.integers(len(samples))]
 
     def mark(self, symbol: str, share: float = 1) -> Ink:
         """One symbol on a strip twice SIZE tall, whose baseline lies seven tenths of the way down."""

@@ -1,4 +1,4 @@
-"""What synthesised numbers are made from, beside single digits. docs/models.md says where to get it."""
+"""What scenes are written with, beside the collections of single digits. docs/models.md says where to get it."""
 
 from pathlib import Path
 
@@ -11,28 +11,30 @@ from numerant.preprocessing.levels import level, minus, quantile
 from numerant.settings import Settings
 from numerant_training.datasets.built_in import collected
 from numerant_training.datasets.built_in.collected import Collection
-from numerant_training.datasets.synthesis.numbers.fonts import Fonts, lettering
-from numerant_training.datasets.synthesis.numbers.writing import PenPaths
+from numerant_training.datasets.synthesis.fonts import Fonts, lettering
+from numerant_training.datasets.synthesis.hands import PenPaths
 
 CREDITS = [
     "Notaries' registers: LECTAUREP (Inria and the French National Archives), through HTR-United, CC BY 4.0",
     "Pen-Based Recognition of Handwritten Digits: Ethem Alpaydin and Fevzi Alimoglu, UCI, CC BY 4.0",
 ]
+HELD_OUT_PEN_WRITERS = 4
 FONT_FOLDER = Path("/usr/share/fonts")
 
 
-def pen_paths(settings: Settings) -> list[PenPaths]:
-    """Each writer's real strokes, on the grid of the drawn forms."""
+def pen_paths(settings: Settings) -> tuple[list[PenPaths], list[PenPaths]]:
+    """Each writer's real strokes, on the grid of the drawn forms: those for training, and those for validation."""
     with np.load(collected.find("pen-paths.npz", settings)) as arrays:
         strokes = np.split(arrays["points"].astype(float), arrays["stroke_ends"][:-1])
         ends, labels, groups = arrays["digit_ends"].tolist(), arrays["labels"], arrays["groups"]
-    writers: dict[int, PenPaths] = {group: [[] for _ in range(10)] for group in np.unique(groups).tolist()}
+    writers = {group: PenPaths([[] for _ in range(10)]) for group in np.unique(groups).tolist()}
     for start, end, label, group in zip([0, *ends], ends, labels.tolist(), groups.tolist(), strict=False):
         own = [stroke for stroke in strokes[start:end] if len(stroke) > 1]
         if own and (extent := np.ptp(points := np.concatenate(own), axis=0))[1] > 0.6 * extent[0]:
             corner = points.min(axis=0)
-            writers[group][label].append([(stroke - corner) * 10 / extent[1] for stroke in own])
-    return [paths for paths in writers.values() if all(paths)]
+            writers[group].by_digit[label].append([(stroke - corner) * 10 / extent[1] for stroke in own])
+    whole = [paths for paths in writers.values() if all(paths.by_digit)]
+    return whole[:-HELD_OUT_PEN_WRITERS], whole[-HELD_OUT_PEN_WRITERS:]
 
 
 def fonts() -> Fonts:
@@ -42,25 +44,28 @@ def fonts() -> Fonts:
     return found
 
 
-def font_digits(found: Fonts) -> Collection:
-    pictures = [np.pad(lettering(str(digit), font), 8) for font in found.hand_like for digit in range(10)]
-    return Collection("fonts", pictures, np.arange(len(pictures)) % 10, np.arange(len(pictures)) // 10)
+def font_digits(fonts: list[Path], name: str) -> Collection:
+    pictures = [np.pad(lettering(str(digit), font), 8) for font in fonts for digit in range(10)]
+    return Collection(name, pictures, np.arange(len(pictures)) % 10, np.arange(len(pictures)) // 10)
 
 
-def digits_within(numbers: Collection) -> Collection:
-    """The single digits of those real numbers that fall apart into just as many marks as they have digits."""
+def digits_within(numbers: Collection, *, in_place: bool = False) -> Collection:
+    """The single digits of those real numbers that fall apart into just as many marks as they have digits.
+
+    Each is lifted off its paper or, if `in_place`, cropped with whatever lies around it.
+    """
     pictures: list[Picture] = []
     labels: list[int] = []
     writers: list[str] = []
     for picture, text, writer in zip(numbers.pictures, numbers.labels.tolist(), numbers.writers, strict=True):
-        if text.isdigit() and len(marks := _separate_marks(picture)) == len(text):
+        if text.isdigit() and len(marks := _separate_marks(picture, in_place)) == len(text):
             pictures += marks
             labels += map(int, text)
             writers += [writer] * len(text)
-    return Collection("notary", pictures, np.array(labels), np.array(writers))
+    return Collection("notary-crops" if in_place else "notary", pictures, np.array(labels), np.array(writers))
 
 
-def _separate_marks(picture: Picture) -> list[Picture]:
+def _separate_marks(picture: Picture, in_place: bool) -> list[Picture]:
     """From left to right; none if a stroke is broken off or the crop holds anything else."""
     ink = level(picture, 21)
     ink = minus(ink, quantile(ink, 0.6))
@@ -75,6 +80,10 @@ def _separate_marks(picture: Picture) -> list[Picture]:
         return []
     marks: list[Array] = []
     for mark in found[np.argsort(centres[found, 0])]:
-        own = ink * cv2.dilate((labels == mark).view(np.uint8), np.ones((3, 3), np.uint8))
-        marks.append(np.pad(own, 8))
+        if in_place:
+            margin = sizes[mark, 1] // 5
+            (left, top), (right, bottom) = (starts[mark] - margin).clip(0), starts[mark] + sizes[mark] + margin
+            marks.append(picture[top:bottom, left:right])
+        else:
+            marks.append(np.pad(ink * cv2.dilate((labels == mark).view(np.uint8), np.ones((3, 3), np.uint8)), 8))
     return marks
