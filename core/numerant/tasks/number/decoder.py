@@ -25,6 +25,7 @@ RULED_SEARCH = (32, 0.02 / MOST_TRUST)
 ODD_SLASH = 0.05  # how usual a slash is at an end, or beside a long run of digits, compared with a 1 there
 _ODD_SLASH = re.compile(r"(?<!\d)/|/(?!\d)|\d{5}/|/\d{5}")
 _REPEATS = re.compile(r"([ ?])\1+")  # which say no more than one does
+Searched = tuple[Array, dict[str, float]]  # a lattice, and its likeliest texts
 
 
 class Candidate(NamedTuple):
@@ -43,11 +44,13 @@ class Decoded:
 def decode(run: Run, alphabet: str, strips: Sequence[Ink], queries: Sequence[Query]) -> list[Decoded]:
     """All strips share the first inference calls, and the doubtful ones share the second."""
     lattices = _run_by_width(run, strips)
-    decoded = [_weigh([lattice], alphabet, query) for lattice, query in zip(lattices, queries, strict=True)]
+    first = [_search(lattice, alphabet, query) for lattice, query in zip(lattices, queries, strict=True)]
+    decoded = [_weigh([each], query) for each, query in zip(first, queries, strict=True)]
     doubtful = [row for row, each in enumerate(decoded) if not _settled(each)]
     others = iter(_run_by_width(run, [_posed(strips[row], *pose) for row in doubtful for pose in POSES]))
     for row in doubtful:
-        decoded[row] = _weigh([lattices[row], *(next(others) for _ in POSES)], alphabet, queries[row])
+        posed = [_search(next(others), alphabet, queries[row]) for _ in POSES]
+        decoded[row] = _weigh([first[row], *posed], queries[row])
     return decoded
 
 
@@ -56,12 +59,17 @@ def _settled(decoded: Decoded) -> bool:
     return best.confidence >= SURE and not best.broken
 
 
-def _weigh(lattices: list[Array], alphabet: str, query: Query) -> Decoded:
+def _search(lattice: Array, alphabet: str, query: Query) -> Searched:
+    search = RULED_SEARCH if query.rules.given else OPEN_SEARCH
+    return lattice, ctc.beam_search(_with_gaps(lattice, alphabet), alphabet, *search)
+
+
+def _weigh(poses: list[Searched], query: Query) -> Decoded:
     """A text's evidence is its mean probability over the poses. Texts that say the same pool theirs."""
-    rules, search = query.rules, RULED_SEARCH if query.rules.given else OPEN_SEARCH
+    rules, lattices = query.rules, [lattice for lattice, _ in poses]
     pools: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for lattice in lattices:
-        for text, odds in ctc.beam_search(_with_gaps(lattice, alphabet), alphabet, *search).items():
+    for _, texts in poses:
+        for text, odds in texts.items():
             text = _REPEATS.sub(r"\1", text).strip()
             if query.digits_only:  # a mark that is left out must not count against the confidence
                 text = "".join(symbol for symbol in text if symbol.isdigit() or symbol == FOREIGN)

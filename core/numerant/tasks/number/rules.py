@@ -1,7 +1,7 @@
 """Rules: what a field may hold."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
@@ -106,7 +106,10 @@ class Rules(BaseModel):
 
     def broken_by(self, text: str) -> str | None:
         """The first rule that `text` does not fit."""
-        return next((name for name, fits in self._tests.items() if not fits(text)), None)
+        for name, fits in self._tests.items():
+            if not fits(text):
+                return name
+        return None
 
     def describe(self, name: str) -> str:
         value = getattr(self, name)
@@ -130,8 +133,8 @@ class Rules(BaseModel):
     @cached_property
     def _value_tests(self) -> dict[str, Callable[[Decimal], bool]]:
         tests: dict[str, Callable[[Decimal], bool]] = {
-            "min": lambda value: value >= Decimal(str(self.min)),
-            "max": lambda value: value <= Decimal(str(self.max)),
+            "min": Decimal(str(self.min or 0)).__le__,
+            "max": Decimal(str(self.max or 0)).__ge__,
             "decimals": lambda value: decimal_places(value) <= (self.decimals or 0),
         }
         return {name: test for name, test in tests.items() if getattr(self, name) is not None}
@@ -163,7 +166,13 @@ class Rules(BaseModel):
 
 
 def _for_some_meaning(tests: tuple[Callable[[Decimal], bool], ...]) -> Callable[[str], bool]:
-    return lambda text: any(all(fits(value) for fits in tests) for value in meanings(text))
+    def some_fits(text: str) -> bool:
+        values: Iterable[Decimal] = meanings(text)
+        for fits in tests:
+            values = filter(fits, values)
+        return bool(list(values))
+
+    return some_fits
 
 
 def _compact(text: str) -> str:
