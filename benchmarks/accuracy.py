@@ -1,23 +1,20 @@
-"""The shipped models on the development sets, through the public API."""
+"""Single digits on the development sets, through the public API, beside PP-OCRv6 on the same files."""
 
-import csv
+from collections import Counter
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from benchmarks import rig
+from benchmarks import made_pictures, ocr_peer, rig
+from benchmarks.made_pictures import compose, ink_of
 from numerant import Client
 from numerant.inputs import images
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.built_in.collected import LIKE_DIGITS
-from numerant_training.datasets.synthesis.doodles import doodle
-from numerant_training.datasets.synthesis.hands import Glyph
-from numerant_training.datasets.synthesis.pen import Pen, crop, stamp
-from numerant_training.datasets.synthesis.strokes import hairlines
 
 DIGIT_SETS = ("canvas", "paint", "phone-photos", "ruled-photos", "swiss", "usps-test", "dida")
-COMPOSED = 200
+MADE = 200  # pictures of each kind
+PENCIL_CONTRASTS = (0.2, 0.1)
 
 
 def labelled(name: str) -> tuple[list, list[str]]:
@@ -32,77 +29,77 @@ def labelled(name: str) -> tuple[list, list[str]]:
 
 
 def tally(client: Client, name: str) -> np.ndarray:
+    return count(client, *labelled(name))
+
+
+def count(client: Client, sources: list, labels: list[str]) -> np.ndarray:
     """Images, errors, answers that are ok, and errors among those."""
-    sources, labels = labelled(name)
-    return _count([(str(each.digit), each.status) for each in client.predict_batch(sources).predictions], labels)
-
-
-def not_digits(rng: np.random.Generator) -> dict[str, list]:
-    files, letters = rig.labelled_files("letter-photos")
-    swiss = [ink_of(file) for file in rig.labelled_files("swiss")[0]]
-    scribbles = (Pen.pick(rng).write(Glyph(hairlines(doodle(rng)), hairline=True), 80, rng) for _ in range(200))
-    return {
-        "letter-photos unlike digits": [
-            file for file, letter in zip(files, letters, strict=True) if letter not in LIKE_DIGITS
-        ],
-        "scribbles (drawn as in training)": [~np.pad(ink, 30) for ink in scribbles],
-        "noise": [rng.integers(0, 256, (side, side), np.uint8) for side in (28, 64) * 100],
-        "two swiss digits": [
-            compose([swiss[i] for i in rng.integers(len(swiss), size=2)], "spaced", rng) for _ in range(200)
-        ],
-    }
-
-
-def composed(client: Client, layout: str) -> np.ndarray:
-    """Five digits by one swiss writer. This shares no layout code with the training scenes."""
-    rng, (files, labels) = np.random.default_rng(0), rig.labelled_files("swiss")
-    writers = np.array(
-        [row["group"] for row in csv.DictReader((rig.judge("swiss") / "labels.csv").read_text().splitlines())]
-    )
-    numbers = [rng.choice(np.flatnonzero(writers == rng.choice(np.unique(writers))), 5) for _ in range(COMPOSED)]
-    readings = [client.read(compose([ink_of(files[row]) for row in rows], layout, rng)) for rows in numbers]
-    return _count(
-        [(each.text, each.status) for each in readings], ["".join(labels[row] for row in rows) for rows in numbers]
-    )
-
-
-def compose(inks: list[np.ndarray], layout: str, rng: np.random.Generator) -> np.ndarray:
-    page, left = np.zeros((130, 100 * len(inks) + 40), np.uint8), 20
-    for ink in inks:
-        top = 65 - len(ink) / 2 + rng.uniform(-4, 4)
-        if layout == "boxed":
-            cv2.rectangle(page, (left, 15), (left + 90, 115), 255, 2)
-            stamp(page, ink, left + 45 - ink.shape[1] / 2, top)
-            left += 90
-        else:
-            stamp(page, ink, left, top)
-            left += ink.shape[1] + int(rng.integers(6, 22) if layout == "spaced" else rng.integers(-4, 1))
-    return ~page[:, : left + 20]
-
-
-def run(home: Path) -> None:
-    with rig.ours(home, pinned=False) as server, Client(server.url) as client:
-        rig.table("Set", "Images", "Errors", "`ok`", "Wrong among `ok`")
-        counts = {name: tally(client, name) for name in ("mnist", *DIGIT_SETS)}
-        counts["the six sets from canvas to usps-test"] = sum(counts[name] for name in DIGIT_SETS[:-1])
-        counts |= {"load_digits": tally(client, "load_digits")}
-        counts |= {
-            f"five swiss digits, {layout}": composed(client, layout) for layout in ("spaced", "touching", "boxed")
-        }
-        for name, (total, errors, sure, sure_errors) in counts.items():
-            rig.row(name, f"{total:,}", errors, f"{sure / total:.1%}", f"{sure_errors} ({sure_errors / sure:.2%})")
-        print()
-        rig.table("Not one digit", "Images", "Not `ok`")
-        for name, sources in not_digits(np.random.default_rng(0)).items():
-            refused = [each.status != "ok" for each in client.predict_batch(sources).predictions]
-            rig.row(name, len(refused), f"{np.mean(refused):.1%}")
-
-
-def _count(answers: list[tuple[str, str]], labels: list[str]) -> np.ndarray:
-    wrong = np.array([text != label for (text, _), label in zip(answers, labels, strict=True)])
-    sure = np.array([status == "ok" for _, status in answers])
+    answers = client.predict_batch(sources).predictions
+    wrong = np.array([str(each.digit) != label for each, label in zip(answers, labels, strict=True)])
+    sure = np.array([each.status == "ok" for each in answers])
     return np.array([len(wrong), wrong.sum(), sure.sum(), (wrong & sure).sum()])
 
 
-def ink_of(file: Path) -> np.ndarray:
-    return crop(~images.decode(file.read_bytes())[0])
+def statuses(client: Client, sources: list) -> Counter:
+    return Counter(each.status for each in client.predict_batch(sources).predictions)
+
+
+def empty_cells() -> list[Path]:
+    return [file for file, label in zip(*rig.labelled_files("exam-cells"), strict=True) if not label]
+
+
+def pencilled(contrast: float, rng: np.random.Generator) -> tuple[list, list[str]]:
+    inks, labels = _swiss(rng)
+    cells = [images.decode(file.read_bytes())[0] for file in rng.choice(empty_cells(), MADE)]
+    return [made_pictures.in_pencil(*each, contrast, rng) for each in zip(inks, cells, strict=True)], labels
+
+
+def not_one_digit(rng: np.random.Generator) -> dict[str, tuple[list, list[str]]]:
+    """Pictures and their labels. Only a circled digit has an answer that is right."""
+    files, letters = rig.labelled_files("letter-photos")
+    (inks, labels), mnist = _swiss(rng), rig.mnist_test()[0]
+    foreign = {
+        "Photographed letters": [file for file, each in zip(files, letters, strict=True) if each not in LIKE_DIGITS],
+        "Doodles": [made_pictures.doodle(rng) for _ in range(MADE)],
+        "Noise": [rng.integers(0, 256, (side, side), np.uint8) for side in (28, 64) * (MADE // 2)],
+        "Two MNIST digits, 56x28": [np.hstack(rng.choice(mnist, 2)) for _ in range(MADE)],
+        "Two swiss digits": [compose(list(pair), "spaced", rng) for pair in zip(inks, inks[::-1], strict=True)],
+    }
+    kinds = {name: (sources, ["?"] * len(sources)) for name, sources in foreign.items()}
+    return kinds | {"A circled swiss digit": ([made_pictures.circled(ink, rng) for ink in inks], labels)}
+
+
+def run(home: Path) -> None:
+    rng = np.random.default_rng(0)
+    with rig.ours(home, pinned=False) as server, Client(server.url) as client:
+        rig.table("Set", "Images", "Errors", "Peer's errors", "`ok`", "Wrong and `ok`")
+        counts = {name: np.append(tally(client, name), _peer_errors(name, home)) for name in ("mnist", *DIGIT_SETS)}
+        counts["All but MNIST"] = sum(counts[name] for name in DIGIT_SETS)
+        counts["load_digits"] = [*tally(client, "load_digits"), ""]
+        for name, (total, errors, sure, wrong, theirs) in counts.items():
+            rig.row(name, f"{total:,}", errors, theirs, f"{sure / total:.1%}", f"{wrong} ({wrong / sure:.2%})")
+        print()
+        rig.table("Not one plain digit", "Images", "`ok`", "Wrong and `ok`")
+        for name, kind in not_one_digit(rng).items():
+            total, _, sure, wrong = count(client, *kind)
+            rig.row(name, total, sure, wrong)
+        print(f"\nEmpty cells: {dict(statuses(client, empty_cells()))}")
+        for contrast in PENCIL_CONTRASTS:
+            sources, labels = pencilled(contrast, rng)
+            _, errors, _, wrong = count(client, sources, labels)
+            print(f"Pencil at {contrast:.0%}: {dict(statuses(client, sources))}; {errors} errors, {wrong} of them ok")
+
+
+def _swiss(rng: np.random.Generator) -> tuple[list[np.ndarray], list[str]]:
+    files, labels = rig.labelled_files("swiss")
+    rows = rng.choice(len(files), MADE, replace=False)
+    return [ink_of(files[row]) for row in rows], [labels[row] for row in rows]
+
+
+def _peer_errors(name: str, folder: Path) -> int:
+    files, labels = labelled(name)
+    if not isinstance(files[0], Path):
+        arrays, files = files, [folder / f"{row}.png" for row in range(len(files))]
+        for array, file in zip(arrays, files, strict=True):
+            file.write_bytes(images.encode_png(~array))  # it expects dark ink
+    return sum(answer != label for answer, label in zip(ocr_peer.read(files)["answers"], labels, strict=True))

@@ -1,9 +1,7 @@
 """Whole numbers through the public API, beside PP-OCRv6 on the same files: errors, `ok`, `blank`, rules and time."""
 
 import csv
-import json
 import re
-import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,13 +10,15 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks import rig
-from benchmarks.accuracy import compose, ink_of
+from benchmarks import ocr_peer, rig
+from benchmarks.made_pictures import compose, ink_of
 from numerant import Client
 from numerant.answers import Reading
 from numerant.inputs import images
 
 SETS = ("clinic-cells", "weather-cells", "pen-numbers", "exam-cells", "cheque-amounts")
+LAYOUTS = ("spaced", "touching", "boxed")
+COMPOSED = 200
 TIMED_FILES = 300
 ROUNDS = 3
 LISTED_IDS, WRITTEN_IDS = 500, 1000
@@ -92,6 +92,17 @@ def boxes(client: Client) -> Tally:
     return Tally.of(client.read_batch(cuts).readings, [row["label"] for row in rows])
 
 
+def composed(client: Client, layout: str) -> Tally:
+    """Five digits by one swiss writer."""
+    rng, (files, labels) = np.random.default_rng(0), rig.labelled_files("swiss")
+    writers = np.array([row["group"] for row in _rows("swiss")])
+    numbers = [rng.choice(np.flatnonzero(writers == rng.choice(np.unique(writers))), 5) for _ in range(COMPOSED)]
+    pictures = [compose([ink_of(files[row]) for row in rows], layout, rng) for rows in numbers]
+    return Tally.of(
+        client.read_batch(pictures).readings, ["".join(labels[row] for row in rows) for rows in numbers], str
+    )
+
+
 def with_a_range(client: Client) -> tuple[Tally, Tally]:
     """The weather cells from 10 to 40, with no rules and with the rules of their column."""
     files, labels = zip(
@@ -128,9 +139,7 @@ def with_a_list(client: Client, count: int = WRITTEN_IDS) -> tuple[Tally, Tally,
 
 
 def peer(name: str, files: list[Path]) -> dict:
-    mode = "--numbers" if name == "cheque-amounts" else "--values"
-    command = [*rig.SERVER_CORE, rig.peer_python("ocr"), rig.HERE / "peers/ocr.py", mode]
-    return json.loads(subprocess.check_output(command, input="\n".join(map(str, files)), text=True))
+    return ocr_peer.read(files, "--numbers" if name == "cheque-amounts" else "--values")
 
 
 def run(home: Path) -> None:
@@ -149,7 +158,8 @@ def _accuracy(client: Client) -> None:
         theirs = sum(key(answer) != key(label) for answer, label in zip(answers, ours.labels.tolist(), strict=True))
         rig.row(name, f"{len(ours.labels):,}", ours.wrong.sum(), theirs, *ours.cells())
     first, *others = (each for name, each in tallies.items() if name != "weather-cells")
-    for title, ours in {"All but weather-cells": sum(others, first), "Rows of boxes": boxes(client)}.items():
+    more = {"All but weather-cells": sum(others, first), "Rows of boxes": boxes(client)}
+    for title, ours in (more | {f"Five swiss digits, {each}": composed(client, each) for each in LAYOUTS}).items():
         rig.row(title, f"{len(ours.labels):,}", ours.wrong.sum(), "", *ours.cells())
     print("\nEmpty cells that are `blank`: {} of {}.".format(*tallies["exam-cells"].blanks(written=False)))
     marks, must_read = tally(client, "marks"), np.array([row["must"] == "read" for row in _rows("marks")])
