@@ -1,6 +1,7 @@
 """Pixels from JSON text to an array, without becoming Python numbers on the way."""
 
 import threading
+from contextlib import suppress
 from math import prod
 from typing import Any
 
@@ -11,6 +12,7 @@ from numerant import limits
 from numerant.arrays import Array
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
+SMALL_VALUES = 4096
 KEPT_PARSER_BYTES = limits.MEGABYTE  # a parser never gives back the memory of its largest document
 
 
@@ -44,7 +46,8 @@ def shape_of(values: simdjson.Array) -> list[int]:
 def regular_array(values: simdjson.Array, shape: list[int], body: bytes) -> Array | None:
     """The values, if they are all numbers, in rows of equal length, and the only arrays in `body`."""
     try:
-        flat = np.frombuffer(values.as_buffer(of_type="d"))
+        flat = _as_bytes(values) if prod(shape) > SMALL_VALUES else None
+        flat = np.frombuffer(values.as_buffer(of_type="d")) if flat is None else flat
     except (TypeError, ValueError):
         return None
     if len(flat) != prod(shape):
@@ -52,6 +55,14 @@ def regular_array(values: simdjson.Array, shape: list[int], body: bytes) -> Arra
     if len(shape) == 1:
         return flat if body.find(b"[") == body.rfind(b"[") else None
     return flat.reshape(shape) if _rows_are_alike(values, shape, body) else None
+
+
+def _as_bytes(values: simdjson.Array) -> Array | None:
+    """If all are whole, from 0 to 255. Every later step then has an eighth of the memory to go through."""
+    with suppress(TypeError, ValueError):
+        whole = np.frombuffer(values.as_buffer(of_type="u"), np.uint64)
+        return whole.astype(np.uint8) if whole.max() <= 255 else None
+    return None
 
 
 def _rows_are_alike(values: simdjson.Array, shape: list[int], body: bytes) -> bool:
