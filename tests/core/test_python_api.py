@@ -18,6 +18,18 @@ def reader(request, settings, server):
             yield connected
 
 
+def test_a_batch_may_come_from_one_array_that_is_filled_again_and_again(reader, ten):
+    def refilled(buffer):
+        for image in ten:
+            buffer[:] = image
+            yield buffer
+
+    for dtype in (np.uint8, float):
+        batch = reader.predict_batch(refilled(np.empty((28, 28), dtype)))
+
+        assert [each.digit for each in batch.predictions] == list(range(10))
+
+
 def test_every_kind_of_source_is_read(reader, ten, tmp_path):
     photo = encoded(on_paper(ten[4]), "JPEG")
     (tmp_path / "four.jpg").write_bytes(photo)

@@ -17,6 +17,8 @@ def npy(array):
 FORMS = {
     "flat": lambda x: {"json": {"pixels": x.reshape(10, -1).tolist()}},
     "nested": lambda x: {"json": {"pixels": (1 - x / 255).tolist()}},
+    "past 255": lambda x: {"json": {"pixels": (x.reshape(10, -1) * np.uint16(256)).tolist()}},
+    "below 0": lambda x: {"json": {"pixels": (x.reshape(10, -1) - np.int16(128)).tolist()}},
     "base64": lambda x: {"json": {"images": [base64.b64encode(encoded(on_paper(each))).decode() for each in x]}},
     "files": lambda x: {"files": [("file", ("same.png", encoded(each))) for each in x]},
     "npy": lambda x: {"content": npy(np.float32(x))},
@@ -42,8 +44,18 @@ def test_a_bad_item_fails_alone(server, ten):
     assert "label column" in answers[1]["detail"]
 
 
+def test_rows_that_only_add_up_to_whole_images_are_not_cut_anew(server, ten):
+    first, second, third = (each.ravel().tolist() for each in ten[:3])
+
+    reply = server.post("/predict/batch", json={"pixels": [first, second + third[:1], third[1:]]}).json()
+
+    assert [each["status"] for each in reply["predictions"]] == ["ok", "invalid", "invalid"]
+
+
 def test_a_batch_agrees_with_single_requests(server, mnist):
-    images = mnist.images[:300]
+    clean = mnist.images[:300]
+    kinds = (clean, 255 - clean, clean // 3 + 40, np.roll(clean, 5, axis=1), 0 * clean)
+    images = np.array([kinds[row % len(kinds)][row] for row in range(len(clean))])
 
     together = server.post("/predict/batch", content=images.tobytes()).json()["predictions"]
     alone = [server.post("/predict", content=image.tobytes()).json() for image in images]

@@ -25,6 +25,10 @@ def load(source: Any, draft_side: int = images.DRAFT_SIDE) -> tuple[Picture, tup
         picture = images.from_pillow(source)
     else:
         picture = pixels.from_values(source)
+        if (
+            picture.size in pixels.SIDES
+        ):  # it waits for the rest of its batch, while the caller may fill the array again
+            picture = picture.copy()
     return picture, (picture.shape[1], picture.shape[0])
 
 

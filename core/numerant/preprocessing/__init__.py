@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from numerant.arrays import Ink, Picture
+from numerant.arrays import Array, Ink, Picture
 from numerant.preprocessing.digit import DIGIT_SIZE, SIDE, frame_cell, frame_digit, is_framed
 from numerant.preprocessing.field import frame_field
-from numerant.preprocessing.levels import has_contrast, stretch
+from numerant.preprocessing.levels import stretch, stretch_stack
 from numerant.preprocessing.line import Line, frame_line
 
 Preprocessing = Literal["scale-only", "frame-1", "frame-2", "line-1", "line-2"]
@@ -34,13 +34,27 @@ LINE_FRAMINGS: dict[Preprocessing, LineFraming] = {
 def normalise(picture: Picture, preprocessing: Preprocessing, side: int) -> Ink | None:
     """One digit as (side, side) ink, or None if the picture is blank."""
     if picture.shape == (side, side):
-        if preprocessing == "scale-only" or side != SIDE:
-            return stretch(picture) if has_contrast(picture) else None
-        ink = stretch(picture)
-        if is_framed(ink):
-            return ink
-    framed = frame_cell(picture) if preprocessing == "frame-2" else frame_digit(picture)
+        return normalise_stack(picture[None], preprocessing)[0]
+    framed = _framed(picture, preprocessing)
     return framed if framed is None or side == SIDE else coarsen(framed, side)
+
+
+def normalise_stack(pictures: Array, preprocessing: Preprocessing) -> list[Ink | None]:
+    """As `normalise`, for pictures that have the network's size already. A clean digit needs no framing."""
+    inks, contrasts = stretch_stack(pictures)
+    as_they_are = preprocessing == "scale-only" or inks.shape[1] != SIDE
+    results: list[Ink | None] = []
+    for row, has_contrast in enumerate(contrasts):
+        ink = inks[row]
+        if as_they_are:
+            results.append(ink if has_contrast else None)
+        else:
+            results.append(ink if is_framed(ink) else _framed(pictures[row], preprocessing))
+    return results
+
+
+def _framed(picture: Picture, preprocessing: Preprocessing) -> Ink | None:
+    return frame_cell(picture) if preprocessing == "frame-2" else frame_digit(picture)
 
 
 def coarsen(framed: Ink, side: int) -> Ink:

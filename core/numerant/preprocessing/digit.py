@@ -13,6 +13,7 @@ import numpy as np
 from numerant.arrays import Array, Ink, Picture
 from numerant.inputs.images import to_bytes
 from numerant.preprocessing.bareness import holds_a_stroke, without_rim
+from numerant.preprocessing.grouping import choose_digit
 from numerant.preprocessing.levels import TINY, centre_weights, level, level_crop, minus, quantile, shrink, square
 from numerant.preprocessing.rules import find_box, find_rules
 
@@ -25,7 +26,7 @@ PRINT_SHOWN = 0.35  # printed lines stay faintly visible, in case one was really
 
 class Marks(NamedTuple):
     writing: Ink
-    printed: Ink  # rules and boxes
+    printed: Ink | None  # rules and boxes, if any were looked for
     strokes: Array  # a mask of what is clear in the writing
     grain: int
 
@@ -53,7 +54,7 @@ def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = Tru
     if found is None:
         return None
     writing, printed, marks, grain = found
-    digit = _choose_digit(writing, marks, careful=careful)
+    digit = choose_digit(writing, marks, careful=careful)
     left, top, width, height = cv2.boundingRect(digit)
     size = max(width, height)
     if may_zoom and factor > 1 and size < 28:  # small in a large picture: look again, closer
@@ -65,13 +66,15 @@ def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = Tru
     if careful and not holds_a_stroke(writing, grain, close_crop=_is_close_crop(grey)):
         return None
     darkest = max(1, quantile(writing, 0.9, digit))
-    shown = cv2.addWeighted(writing, 1, np.minimum(printed, darkest), PRINT_SHOWN, 0)
-    moments = cv2.moments(cv2.bitwise_and(writing, digit))
-    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    # The centre of mass of a lopsided shape must not push part of it out of the frame.
-    middle = np.array([left + (width - 1) / 2, top + (height - 1) / 2])
-    centre = middle + (centre - middle).clip(-0.15 * size, 0.15 * size)
-    return _frame(cv2.convertScaleAbs(shown, alpha=255 / darkest), centre, size)
+    shown = writing if printed is None else cv2.addWeighted(writing, 1, np.minimum(printed, darkest), PRINT_SHOWN, 0)
+    moments, most = cv2.moments(cv2.bitwise_and(writing, digit)), 0.15 * size
+
+    def centre(middle: float, moment: str) -> float:
+        """The centre of mass of a lopsided shape must not push part of it out of the frame."""
+        return middle + min(max(moments[moment] / moments["m00"] - middle, -most), most)
+
+    x, y = centre(left + (width - 1) / 2, "m10"), centre(top + (height - 1) / 2, "m01")
+    return _frame(cv2.convertScaleAbs(shown, alpha=255 / darkest), x, y, size)
 
 
 def find_marks(grey: Picture) -> Marks | None:
@@ -80,15 +83,18 @@ def find_marks(grey: Picture) -> Marks | None:
     ink = level_crop(grey) if tiny else level(grey, max(7, int(sqrt(grey.size) / 3.5)))
     # On grainy paper the typical pixel lies a few deviations below the brightest.
     grain = quantile(ink, 0.3 if tiny else 0.5)
-    ink = minus(ink, grain)
-    printed = np.zeros_like(ink) if tiny or min(ink.shape) < 12 else find_rules(ink)
-    writing = cv2.addWeighted(ink, 1, printed, -1.5, 0)
-    floor = FAINTEST + min(grain, 48) + cv2.minMaxLoc(printed)[1] / 8 + cv2.mean(printed)[0] / 2
-    # A rule flickers along its length, so a mark on one must be darker still.
-    marks = _strokes(cv2.addWeighted(ink, 1, printed, -2, 0), floor)
+    ink, floor = minus(ink, grain), float(FAINTEST + min(grain, 48))
+    if tiny or min(ink.shape) < 12:
+        writing, printed, marks = ink, None, _strokes(ink, floor)
+    else:
+        printed = find_rules(ink)
+        writing = cv2.addWeighted(ink, 1, printed, -1.5, 0)
+        floor = floor + cv2.minMaxLoc(printed)[1] / 8 + cv2.mean(printed)[0] / 2
+        # A rule flickers along its length, so a mark on one must be darker still.
+        marks = _strokes(cv2.addWeighted(ink, 1, printed, -2, 0), floor)
     if marks is not None and (outline := find_box(marks)) is not None:
         box = cv2.bitwise_and(writing, outline)
-        writing, printed = cv2.subtract(writing, box), cv2.max(printed, box)
+        writing, printed = cv2.subtract(writing, box), box if printed is None else cv2.max(printed, box)
         marks = _strokes(writing, floor + cv2.minMaxLoc(box)[1] / 16)
     return None if marks is None else Marks(writing, printed, marks, grain)
 
@@ -107,42 +113,13 @@ def _strokes(writing: Ink, floor: float) -> Array | None:
     return marks if cv2.countNonZero(marks) else None
 
 
-def _choose_digit(writing: Ink, marks: Array, *, careful: bool) -> Array:
-    """A mask of the weightiest mark and those that belong with it: its loose strokes, or a second digit."""
-    if cv2.connectedComponents(marks)[0] == 2:  # the usual case, at a third of the cost of the statistics
-        return marks
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
-    inked = marks > 0
-    pull = writing[inked] * centre_weights(marks.shape)[inked].astype(np.float32)
-    mass = np.bincount(labels[inked], pull, count)
-    starts, ends = stats[:, :2], stats[:, :2] + stats[:, 2:4]
-    cut = (starts == 0).any(axis=1) | (ends == marks.shape[::-1]).any(axis=1)
-    main = np.argmax(np.where(cut, 0.5, 1) * mass)
-    share = mass / mass[main]
-    # How far from the digit so far a mark may lie, in digit sizes. One cut by the edge is a neighbour's.
-    reach = np.select([share < 0.02, cut & (share < 0.6), share < 0.1, share < 0.3], [-1, -0.05, 0.08, 0.25], 0.9)
-    if careful:
-        height = stats[main, 3]
-        level_with = np.minimum(ends[:, 1], ends[main, 1]) - np.maximum(starts[:, 1], starts[main, 1]) > 0.6 * height
-        reach[level_with & ~cut & (share > 0.12) & (stats[:, 3] < 1.6 * height)] = 3
-    chosen = np.arange(count) == main
-    for _ in range(4):
-        start, end = starts[chosen].min(axis=0), ends[chosen].max(axis=0)
-        gap = np.maximum(starts - end, start - ends).max(axis=1)
-        joining = (gap <= reach * (end - start).max()) & (reach > -1) & ~chosen
-        if not joining.any():
-            break
-        chosen |= joining
-    mask: Array = (chosen.astype(np.uint8) * 255).take(labels)
-    return mask
-
-
-def _frame(shown: Ink, centre: Array, size: int) -> Ink:
+def _frame(shown: Ink, x: float, y: float, size: int) -> Ink:
     """Resample at a multiple of the frame's size and average down, so that thin strokes survive."""
     detail = min(4, -(-size // DIGIT_SIZE) + 1)
     zoom = detail * DIGIT_SIZE / size
-    x, y = (SIDE / 2 + 0.5) * detail - 0.5 - zoom * centre
-    large = cv2.warpAffine(shown, np.array([[zoom, 0, x], [0, zoom, y]]), (SIDE * detail, SIDE * detail))
+    middle = (SIDE / 2 + 0.5) * detail - 0.5
+    move = np.array([[zoom, 0, middle - zoom * x], [0, zoom, middle - zoom * y]])
+    large = cv2.warpAffine(shown, move, (SIDE * detail, SIDE * detail))
     small = cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     if detail > 2 and np.count_nonzero(small > 170) < 12:  # a fine pen
         small = cv2.resize(cv2.dilate(large, square(detail - 1)), (SIDE, SIDE), interpolation=cv2.INTER_AREA)

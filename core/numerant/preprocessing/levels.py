@@ -1,5 +1,6 @@
 """Tell ink from paper: polarity, range and uneven light."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import cv2
@@ -14,18 +15,23 @@ _LEVELS = np.arange(256).clip(1)
 
 
 def stretch(picture: Picture) -> Ink:
-    """Map the darkest and lightest values to 0 and 255, so that the outer columns are low."""
-    low, high, _, _ = cv2.minMaxLoc(picture)
-    paper = low if cv2.mean(picture, _outer_columns(picture.shape))[0] <= (low + high) / 2 else high
-    if (paper, high) == (0, 255) and picture.dtype == np.uint8:
-        return picture
-    gain = 255 / ((high - low) or 1)
-    return cv2.convertScaleAbs(picture, None, gain, -paper * gain)
+    ink: Ink = stretch_stack(picture[None])[0][0]
+    return ink
 
 
-def has_contrast(picture: Picture) -> bool:
-    low, high, _, _ = cv2.minMaxLoc(picture)
-    return high - low > LEAST_CONTRAST * max(abs(low), abs(high))
+def stretch_stack(pictures: Array) -> tuple[Ink, list[bool]]:
+    """Map the darkest and lightest values of each in a stack to 0 and 255, so that its outer columns are low.
+
+    Also says of each whether it has contrast, or is only a sensor's noise.
+    """
+    inks, contrasts = cv2.convertScaleAbs(pictures.reshape(len(pictures), -1)).reshape(pictures.shape), []
+    for row, (low, high, edge) in enumerate(_ranges(pictures)):
+        paper = low if edge <= (low + high) / 2 else high
+        if paper != 0 or high != 255:
+            gain = 255 / ((high - low) or 1)
+            cv2.convertScaleAbs(pictures[row], inks[row], gain, -paper * gain)
+        contrasts.append(high - low > LEAST_CONTRAST * (high if high > -low else -low))
+    return inks, contrasts
 
 
 def shrink(grey: Picture, most_pixels: int) -> tuple[Picture, int]:
@@ -51,25 +57,23 @@ def level(grey: Picture, reach: int) -> Ink:
 def level_crop(grey: Picture) -> Ink:
     """As `level`, for a tiny crop whose bold ink may run along the edge and outweigh the paper."""
     low, high, _, _ = cv2.minMaxLoc(grey)
-    edge = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1], grey[:, 0], grey[:, -1]])
     overall = (cv2.mean(grey)[0] - low) / ((high - low) or 1)
     # What covers most of the crop is paper; in a close call, what lines its edge is.
-    if overall < 0.5 if abs(overall - 0.5) > 0.2 else edge.mean() < (low + high) / 2:
+    if overall < 0.5 if abs(overall - 0.5) > 0.2 else _mean_of_edge(grey) < (low + high) / 2:
         grey = ~grey
-    reach = max(grey.shape) * 2 // 3 | 1
-    # From any pixel, twice the picture's size already covers all of it.
-    kernel = np.ones([min(reach, 2 * length + 1) for length in grey.shape], np.uint8)
-    return darkness(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, kernel))
+    return darkness(grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, _crop_kernel(grey.shape)))
 
 
 def quantile(ink: Ink, share: float, mask: Array | None = None) -> int:
+    if mask is None and ink.size - cv2.countNonZero(ink) >= share * ink.size:  # clean paper
+        return 0
     counts = cv2.calcHist([ink], [0], mask, [256], [0, 256]).cumsum()
     return int(counts.searchsorted(share * counts[-1]))
 
 
 def minus(ink: Ink, amount: float) -> Ink:
     """Subtract, stopping at zero."""
-    return cv2.addWeighted(ink, 1, ink, 0, -amount)
+    return cv2.addWeighted(ink, 1, ink, 0, -amount) if amount else ink
 
 
 @lru_cache(maxsize=64)
@@ -85,10 +89,7 @@ def square(side: int) -> Array:
 
 
 def darkness(grey: Picture, paper: Picture) -> Ink:
-    # What is far darker than the brightest paper is deep shade or the desk, so its texture counts for less.
-    dusk = max(0.62 * cv2.minMaxLoc(paper)[1], 48)
-    divisors = np.maximum(_LEVELS, np.minimum(dusk**2 / _LEVELS, 255)).astype(np.uint8)
-    return cv2.divide(cv2.subtract(paper, grey), cv2.LUT(paper, divisors), scale=255)
+    return cv2.divide(cv2.subtract(paper, grey), cv2.LUT(paper, _divisors(cv2.minMaxLoc(paper)[1])), scale=255)
 
 
 def ink_is_light(grey: Picture, lighter: Picture, reach: int) -> bool:
@@ -114,6 +115,35 @@ def morph(grey: Picture, operation: int, reach: int) -> Picture:
     pad = reach // 2 + 1
     padded = cv2.copyMakeBorder(grey, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
     return cv2.morphologyEx(padded, operation, square(reach))[pad:-pad, pad:-pad]
+
+
+def _ranges(pictures: Array) -> Iterable[tuple[float, float, float]]:
+    """Each one's least and greatest value, and the mean of its outer columns."""
+    if len(pictures) == 1:  # for which OpenCV's calls cost half what NumPy's do
+        low, high, _, _ = cv2.minMaxLoc(picture := pictures[0])
+        return [(low, high, cv2.mean(picture, _outer_columns(picture.shape))[0])]
+    flat, outer = pictures.reshape(len(pictures), -1), np.flatnonzero(_outer_columns(pictures.shape[1:]))
+    edges = flat.take(outer, axis=1).sum(axis=1, dtype=float) * (1 / len(outer))  # rounded as OpenCV does it
+    return zip(flat.min(axis=1).tolist(), flat.max(axis=1).tolist(), edges.tolist(), strict=True)
+
+
+def _mean_of_edge(grey: Picture) -> float:
+    return float(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1], grey[:, 0], grey[:, -1]]).mean())
+
+
+@lru_cache(maxsize=64)
+def _crop_kernel(shape: tuple[int, ...]) -> Array:
+    reach = max(shape) * 2 // 3 | 1
+    # From any pixel, twice the picture's size already covers all of it.
+    return np.ones([min(reach, 2 * length + 1) for length in shape], np.uint8)
+
+
+@lru_cache(maxsize=256)
+def _divisors(brightest: float) -> Array:
+    """What is far darker than the brightest paper is deep shade or the desk, so its texture counts for less."""
+    dusk = max(0.62 * brightest, 48)
+    divisors: Array = np.maximum(_LEVELS, np.minimum(dusk**2 / _LEVELS, 255)).astype(np.uint8)
+    return divisors
 
 
 @lru_cache(maxsize=8)

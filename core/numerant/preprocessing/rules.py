@@ -11,6 +11,8 @@ from numerant.preprocessing.levels import square
 STRIPS = 20  # a rule is followed through this many strips of the picture
 SPAN = 17  # and must darken this many in a row, starting from an edge
 STEEPEST = 0.22  # rise over run
+SMALLEST_BOX = 17  # pixels a side
+FILLED = 0.94  # by a box, of its rectangle; an oval fills 0.79, and a squarish handwritten 0 about 0.88
 _STRIP_INDEX = np.arange(STRIPS)[:, None]
 
 
@@ -50,10 +52,11 @@ def find_box(marks: Array) -> Array | None:
     if not contours:
         return None
     contour = max(contours, key=cv2.contourArea)
+    if (area := cv2.contourArea(contour)) < FILLED * SMALLEST_BOX**2:
+        return None
     rectangle = cv2.minAreaRect(contour)
     short, long = sorted(rectangle[1])
-    # An oval fills 0.79 of its rectangle, and a squarish handwritten 0 about 0.88.
-    if short < max(17, 0.4 * long) or cv2.contourArea(contour) < 0.94 * short * long:
+    if short < max(SMALLEST_BOX, 0.4 * long) or area < FILLED * short * long:
         return None
     inside = cv2.fillConvexPoly(np.zeros_like(marks), cv2.boxPoints(rectangle).round().astype(np.int32), 255)
     band = 2 * round(0.05 * short) + 5

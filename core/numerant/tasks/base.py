@@ -1,7 +1,7 @@
 """What every task can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 
@@ -90,6 +90,9 @@ class Task(ABC, Generic[Prepared, Answer]):
     @abstractmethod
     def as_sample(self, picture: Picture) -> Ink | None:
         """What the network sees, in `shape`; None if the picture is bare."""
+
+    def as_samples(self, pictures: Iterable[Picture]) -> Iterator[Ink | None]:
+        return map(self.as_sample, pictures)
 
     @abstractmethod
     def transcribe(self, run: Run, samples: Ink) -> tuple[Array, Array]:

@@ -1,7 +1,9 @@
 """Reading one digit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,16 +11,24 @@ from numerant.answers import Answer, Batch, Prediction
 from numerant.arrays import Array, Ink, Picture, Probabilities, Size
 from numerant.errors import NumerantError
 from numerant.inputs.images import DRAFT_SIDE, data_url
-from numerant.preprocessing import normalise
+from numerant.preprocessing import normalise, normalise_stack
 from numerant.settings import Settings
 from numerant.tasks.base import Query, Run, Speaker, Task
 
 DIGITS = "0123456789"
 NO_OPINION = [0.1] * 10
+NORMALISED_TOGETHER = 128
+
+
+class Framed(NamedTuple):
+    ink: Ink | None
+
+
+Prepared = Framed | Picture  # a picture of the network's size is small, and waits to be normalised with others
 
 
 @dataclass(frozen=True)
-class DigitTask(Task[Ink | None, Prediction]):
+class DigitTask(Task[Prepared, Prediction]):
     alphabet: str = DIGITS
 
     name = "digit"
@@ -45,15 +55,16 @@ class DigitTask(Task[Ink | None, Prediction]):
     def shape(self) -> tuple[int, int]:
         return self.side, self.side
 
-    def prepare(self, picture: Picture, size: Size | None = None) -> Ink | None:
-        return normalise(picture, self.preprocessing, self.side)
+    def prepare(self, picture: Picture, size: Size | None = None) -> Prepared:
+        return picture if picture.shape == (self.side, self.side) else Framed(self.as_sample(picture))
 
-    def answer(self, run: Run, speaker: Speaker, asked: Sequence[tuple[Ink | None, Query]]) -> list[Prediction]:
-        inked = [ink for ink, _ in asked if ink is not None]
+    def answer(self, run: Run, speaker: Speaker, asked: Sequence[tuple[Prepared, Query]]) -> list[Prediction]:
+        inks = self._inks([prepared for prepared, _ in asked])
+        inked = [ink for ink in inks if ink is not None]
         rows = iter(run(np.array(inked)).astype(float).round(6).tolist() if inked else ())
         model, version, _ = speaker
         answers = []
-        for ink, query in asked:
+        for ink, (_, query) in zip(inks, asked, strict=True):
             if ink is None:
                 answers.append(Prediction(None, 0.0, "blank", NO_OPINION, model, version))
                 continue
@@ -74,8 +85,18 @@ class DigitTask(Task[Ink | None, Prediction]):
         return Batch(speaker.model, speaker.version, items)
 
     def as_sample(self, picture: Picture) -> Ink | None:
-        return self.prepare(picture)
+        return normalise(picture, self.preprocessing, self.side)
+
+    def as_samples(self, pictures: Iterable[Picture]) -> Iterator[Ink | None]:
+        prepared = map(self.prepare, pictures)
+        while some := list(islice(prepared, NORMALISED_TOGETHER)):
+            yield from self._inks(some)
 
     def transcribe(self, run: Run, samples: Ink) -> tuple[Array, Array]:
         odds, inked = run(samples), samples.any(axis=(1, 2))
         return np.where(inked, odds.argmax(axis=1).astype("U1"), ""), odds.max(axis=1) * inked
+
+    def _inks(self, prepared: list[Prepared]) -> list[Ink | None]:
+        waiting = [each for each in prepared if type(each) is not Framed]
+        inks = iter(normalise_stack(np.array(waiting), self.preprocessing) if waiting else ())
+        return [each.ink if type(each) is Framed else next(inks) for each in prepared]

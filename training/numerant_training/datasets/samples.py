@@ -26,8 +26,8 @@ class Samples:
     def seen_by(cls, task: Task[Any, Any], pictures: Iterable[Picture], labels: Array, kind: str = "") -> Self:
         """A blank picture stays, as an empty image, so that rows keep their places."""
         images = np.zeros((len(labels), *task.shape), np.uint8)
-        for row, picture in enumerate(pictures):
-            if (ink := task.as_sample(picture)) is not None:
+        for row, ink in enumerate(task.as_samples(pictures)):
+            if ink is not None:
                 images[row] = ink
         return cls.of(images, labels, kind)
 
