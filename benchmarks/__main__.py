@@ -3,7 +3,18 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SPEED = ["serving", "shadow", "images", "reading", "training", "bodies", "uploads", "scaling", "footprint"]
+SPEED = [
+    "serving",
+    "grpc_serving",
+    "shadow",
+    "images",
+    "reading",
+    "training",
+    "bodies",
+    "uploads",
+    "scaling",
+    "footprint",
+]
 OTHERS = ["accuracy", "pages", "fine_tuning", "learning", "soak", "questions", "history"]
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Run it on an otherwise idle machine.")

@@ -1,15 +1,13 @@
 """Image files over HTTP, beside PP-OCRv6 in process and beside decoding alone."""
 
 import io
-import json
-import subprocess
 import time
 from functools import partial
 from pathlib import Path
 
 from PIL import Image
 
-from benchmarks import rig
+from benchmarks import ocr_peer, rig
 from benchmarks.serving import OCTETS
 
 SETS = ("canvas", "paint", "swiss", "ruled-photos", "dida", "phone-photos")
@@ -43,10 +41,7 @@ def run(home: Path) -> None:
 
 
 def _peer(files: list[Path]) -> float:
-    command = [*rig.SERVER_CORE, rig.peer_python("ocr"), rig.HERE / "peers/ocr.py"]
-    return (
-        1000 * json.loads(subprocess.check_output(command, input="\n".join(map(str, files)), text=True))["seconds_each"]
-    )
+    return 1000 * ocr_peer.read(files)["seconds_each"]
 
 
 def _twelve_megapixels(file: Path) -> bytes:

@@ -47,7 +47,8 @@ def compact(value: object) -> bytes:
 
 
 def off_centre(images: np.ndarray) -> np.ndarray:
-    return np.roll(images, (4, -4), (1, 2))
+    """Each is pushed into the top left corner, whole, and so needs framing."""
+    return np.array([np.roll(each, [-each.any(axis).argmax() for axis in (1, 0)], (0, 1)) for each in images])
 
 
 def peer_body(rival: Rival, images: np.ndarray) -> bytes:

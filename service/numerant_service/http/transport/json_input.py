@@ -44,7 +44,7 @@ def check_depth(value: Any) -> None:
 
 
 def parse_with_pixels(body: bytes) -> dict[str, Any]:
-    """A JSON object whose `pixels` may be an array of bytes or doubles, if they are regular. A bare array counts as `pixels`."""
+    """A JSON object whose `pixels` may be a NumPy array, if they are regular. A bare array counts as `pixels`."""
     if len(body) > limits.ARRAY_VALUES and body.count(b",") + body.count(b"[") // 2 > 1.2 * limits.ARRAY_VALUES:
         raise TooLarge(f"The body holds more than {limits.ARRAY_VALUES:,} values, which is the limit.")
     try:
