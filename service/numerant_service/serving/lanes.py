@@ -106,12 +106,19 @@ class Batcher:
         batch = self._waiting.get(model)
         if batch is None:
             batch = self._waiting[model] = []
-            loop.call_soon(self._run, model)
+            loop.call_soon(self._gather, model)
         elif len(batch) >= MOST_WAITING:
             raise Overloaded("Too many predictions are waiting. Try again in a moment.")
         future: asyncio.Future[Any] = loop.create_future()
         batch.append(((prepared, query), future))
         return future
+
+    def _gather(self, model: Model) -> None:
+        """A lone request goes at once. A crowd waits one turn more, for the requests that have just been read."""
+        if len(self._waiting.get(model, ())) <= 1:
+            self._run(model)
+        else:
+            asyncio.get_running_loop().call_soon(self._run, model)
 
     def _run(self, model: Model) -> None:
         asked, futures = self._take(model)
