@@ -55,8 +55,9 @@ def digits(bench: Bench) -> Cases:
     yield "`Client.predict_batch`, 1,000 arrays", partial(bench.client.predict_batch, images)
     files = bench.saved("digits", images)
     yield "`numerant predict`, 1,000 files", partial(bench.cli, "predict", files[0].parent)
-    bench.client.upload("mine", dict(zip(files, labels, strict=True)))
-    yield "`GET /metrics` on 1,000 images", partial(bench.http, "GET", "/metrics?dataset=mine")
+    # A score is kept, so each round needs a data set of its own.
+    names = [bench.client.upload(_new_name(), dict(zip(files, labels, strict=True)))["name"] for _ in range(ROUNDS)]
+    yield "`GET /metrics` on 1,000 images", lambda: bench.http("GET", f"/metrics?dataset={names.pop()}")
 
 
 def numbers(bench: Bench) -> Cases:
@@ -108,7 +109,8 @@ def models(bench: Bench) -> Cases:
     card = registry.card("digits8")
     for _ in range(100 * bench.scale):
         registry.publish(card.model_copy(update={"version": new_version()}), {})  # only cards are read
-    yield "`GET /models`, 100 versions", partial(bench.http, "GET", "/models")
+    bench.http("GET", "/models")
+    yield "`GET /models` again, 100 versions", partial(bench.http, "GET", "/models")
     yield "`GET /models/digits8/traffic`, 100 versions", partial(bench.http, "GET", "/models/digits8/traffic")
 
 

@@ -115,7 +115,9 @@ class LiveModels:
     def _follow_trial(self, name: str) -> None:
         """Until both the canary and the shadow are loaded, the live version answers alone."""
         trial = self._registry.trial(name)
-        self.trials.pop(name, None)
+        if ended := self.trials.pop(name, None):
+            for version in set(ended.trial.by_role.values()).difference(trial.by_role.values() if trial else ()):
+                self._drop((name, version))  # or it would keep its memory until others crowd it out
         if trial:
             self.trials[name] = RunningTrial(
                 trial, partial(self.get, name), self.tallies.of(name, trial), self._shadows
