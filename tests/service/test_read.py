@@ -152,6 +152,13 @@ def test_an_empty_cell_is_blank_whichever_rules_it_has(server):
     assert [read(server, cell)["status"] for cell in cells] == ["blank"] * 4
 
 
+@pytest.mark.parametrize("ends", [((0, 5), (110, 45)), ((10, 48), (70, 2))])
+def test_a_cell_that_is_struck_through_is_not_blank(server, ends):
+    cell = np.random.default_rng(0).normal(190, 3, (50, 110)).astype(np.uint8)
+
+    assert read(server, cv2.line(cell, *ends, 70, 1, cv2.LINE_AA))["status"] == "uncertain"
+
+
 def test_an_empty_field_is_blank(server):
     underlined = cv2.line(np.full((60, 300), 240, np.uint8), (0, 50), (300, 52), 30, 2)
 

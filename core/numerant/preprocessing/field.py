@@ -23,6 +23,7 @@ MARGIN = 4  # bare columns at each end of a strip
 FIELD_PIXELS = 96 * 256  # a larger picture is searched at a reduced size, and then looked at closer
 SEARCH_PIXELS = 240 * 320
 FAINTEST = 3  # of 255: the least darkening that can be ink
+STAIN = 18
 PAGE_SIDE = 200  # pixels: a smaller picture is one field
 LEGIBLE = 7  # pixels: the height of the smallest writing that can be read
 _LIFT = (255 * np.linspace(0, 1, 256) ** 0.82).round().astype(np.uint8)  # pencil must show beside a black rule
@@ -38,7 +39,7 @@ def frame_field(picture: Picture, closer_looks: int = 2) -> Line | None:
     grain = quantile(ink, 0.5)
     ink = minus(ink, grain)
     smooth = cv2.GaussianBlur(ink, (3, 3), 0.8)
-    if cv2.minMaxLoc(smooth)[1] < FAINTEST:
+    if (darkest := cv2.minMaxLoc(smooth)[1]) < FAINTEST:
         return None
     marks = _marks(smooth, grain)
     left, top, right, bottom = _around(marks, ink.shape)
@@ -53,9 +54,11 @@ def frame_field(picture: Picture, closer_looks: int = 2) -> Line | None:
     # The network cannot see writing that the strip has no room for, such as a whole page's.
     heights = marks[:, 3] - marks[:, 1]
     lost = int(((heights >= 2) & (heights * factor >= LEGIBLE) & (heights * down < LEGIBLE)).sum())
-    lost *= min(source.shape) > PAGE_SIDE and cv2.minMaxLoc(smooth)[1] > 8 * FAINTEST
+    lost *= min(source.shape) > PAGE_SIDE and darkest > 8 * FAINTEST
     page = lost >= 40 and right - left < 2 * (bottom - top)
-    return Line(strip, to_picture, alone=not page, may_be_bare=lost < 6 and not _has_lone_stroke(strip))
+    return Line(
+        strip, to_picture, alone=not page, may_be_bare=lost < 6 and not _has_lone_stroke(strip), faint=darkest < STAIN
+    )
 
 
 def unpadded(sample: Ink) -> Ink:

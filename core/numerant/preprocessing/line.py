@@ -26,6 +26,7 @@ class Line:
     to_picture: Array  # (2, 3): from a position in `ink` to the same place in the picture
     alone: bool  # false if there is a second line of writing
     may_be_bare: bool = True  # false if there is writing that a network could miss
+    faint: bool = False  # nothing in the picture is darker than a stain
 
 
 def frame_line(picture: Picture, may_zoom: bool = True) -> Line | None:

@@ -19,6 +19,7 @@ from numerant.tasks.base import FOREIGN, Query, Run, Speaker, Task
 from numerant.tasks.number import ctc, values
 from numerant.tasks.number.boxes import symbol_boxes
 from numerant.tasks.number.decoder import Decoded, decode
+from numerant.tasks.number.emptiness import emptiness
 
 ALPHABET = "0123456789.,-/: x?"  # of a new model; a stored one has its own in its card
 MOST_ALTERNATIVES = 4
@@ -101,8 +102,11 @@ class NumberTask(Task[Field, Reading]):
     def _judge(self, field: Field, decoded: Decoded | None, speaker: Speaker, query: Query) -> Reading:
         line, model, version = field.line, speaker.model, speaker.version
         seen = data_url(line.ink) if line and query.explain else None
-        if not (line and decoded) or (decoded.blank and line.alone and line.may_be_bare):
+        if not (line and decoded) or (empty := emptiness(line, decoded)) == "blank":
             return Reading("", None, 0.0, "blank", [], [], model, version, seen=seen)
+        if empty == "struck":
+            text = "" if query.digits_only else FOREIGN
+            return Reading(text, None, 0.0, "uncertain", [], [], model, version, "The field is struck through.", seen)
 
         def shown(text: str) -> str:
             return text.replace(FOREIGN, "") if query.digits_only else text
