@@ -84,9 +84,7 @@ def tally(numbers: Sequence[str] = ("", "", ""), title: str = "Count of votes") 
         printed(page, "Votes, in figures", 820, top + 40)
         printed(page, "Strike out the squares that are not used.", 120, top + 360)
         printed(page, number, 880, top + 145, 2)
-        fields.append(
-            {"name": "abc"[block], "box": [820, top + 70, 1120, top + 170], "min": 0, "max": 999, "decimals": 0}
-        )
+        fields.append({"name": "abc"[block], "box": [820, top + 70, 1120, top + 170], "min": 0, "max": 999})
     return page, fields
 
 

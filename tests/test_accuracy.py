@@ -8,15 +8,15 @@ from helpers import DATA, data_file
 from numerant import Client
 
 MOST_ERRORS = {
-    "mnist": 50,
+    "mnist": 35,
     "load_digits": 18,
     "canvas": 1,
     "paint": 1,
     "phone-photos": 2,
     "ruled-photos": 1,
-    "swiss": 15,
+    "swiss": 6,
     "usps-test": 35,
-    "dida": 35,
+    "dida": 22,
 }
 
 
@@ -47,7 +47,7 @@ def test_ok_is_common_and_seldom_wrong(counts):
 
 @pytest.mark.parametrize(
     ("name", "most"),
-    [("clinic-cells", 310), ("weather-cells", 740), ("pen-numbers", 62), ("exam-cells", 95), ("cheque-amounts", 106)],
+    [("clinic-cells", 275), ("weather-cells", 625), ("pen-numbers", 46), ("exam-cells", 74), ("cheque-amounts", 82)],
 )
 def test_real_fields_are_read(client, name, most):
     tally = reading.tally(client, name)
@@ -68,13 +68,38 @@ def test_rules_remove_errors_and_do_not_invent_ids(client):
     assert unlisted.ok_share <= 0.01
 
 
-@pytest.mark.xfail(strict=True, reason="6% are misread, many by a point that is not there")
-def test_five_digit_numbers_are_read_whole(client):
-    numbers, errors, _, _ = sum(accuracy.composed(client, layout) for layout in ("spaced", "touching", "boxed"))
+@pytest.fixture(scope="module")
+def five_digits(client):
+    spaced, touching, boxed = (reading.composed(client, layout) for layout in reading.LAYOUTS)
+    return spaced + touching + boxed
 
-    assert errors <= 0.04 * numbers
+
+@pytest.mark.xfail(reason="4.2% are misread, half of them by a speck that passes for a point")
+def test_five_digit_numbers_are_read_whole(five_digits):
+    assert five_digits.wrong.mean() <= 0.04
 
 
-def test_what_is_not_one_digit_is_seldom_ok(client):
-    for name, sources in accuracy.not_digits(np.random.default_rng(0)).items():
-        assert np.mean([each.status != "ok" for each in client.predict_batch(sources).predictions]) >= 0.9, name
+def test_misread_five_digit_numbers_are_not_ok(five_digits):
+    assert five_digits.wrong_and_ok <= 3
+
+
+def test_empty_cells_are_blank(client):
+    files = accuracy.empty_cells()
+    as_digits, as_numbers = accuracy.statuses(client, files), client.read_batch(files).readings
+
+    assert (as_digits["blank"] >= 0.98 * len(files), as_digits["ok"]) == (True, 0)
+    assert np.mean([each.status == "blank" for each in as_numbers]) >= 0.98
+
+
+def test_faint_pencil_in_real_cells_is_read(client):
+    sources, labels = accuracy.pencilled(0.2, np.random.default_rng(0))
+
+    assert accuracy.statuses(client, sources)["blank"] == 0
+    assert accuracy.count(client, sources, labels)[1] <= 0.02 * len(labels)
+
+
+def test_what_is_not_one_plain_digit_is_seldom_wrong_and_ok(client):
+    for name, kind in accuracy.not_one_digit(np.random.default_rng(0)).items():
+        images, _, _, wrong = accuracy.count(client, *kind)
+
+        assert wrong <= (0.05 if name in ("Photographed letters", "Doodles") else 0.02) * images, name
