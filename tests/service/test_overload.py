@@ -7,6 +7,7 @@ import socket
 
 import httpx
 import numpy as np
+import psutil
 
 from helpers import Server, encoded, on_paper
 
@@ -93,6 +94,18 @@ def test_small_files_take_turns_and_the_excess_is_refused(home, ten):
         assert (set(files), array) == ({3, 503}, 1)
         assert files.count(3) >= 256
         assert all_at_once(server, [file] * 10) == [3] * 10
+
+
+def test_large_bodies_are_freed_as_soon_as_they_are_answered(home, ten):
+    padding = bytes(8 * 2**20)
+    with Server(home, "--no-worker") as server:
+        process = psutil.Process(server.process.pid)
+        before = process.memory_info().rss
+        for _ in range(20):
+            assert server.post("/predict", content=padding).status_code == 422
+            assert server.post("/predict", files={"file": encoded(ten[3]) + padding}).status_code == 200
+
+            assert process.memory_info().rss - before < 12 * len(padding)
 
 
 def test_the_largest_allowed_requests_fit_under_a_memory_cap(home):

@@ -86,5 +86,5 @@ def _grpc(address: str | None, services: Services) -> AbstractAsyncContextManage
 def _tune_process() -> None:
     cv2.setNumThreads(1)  # its thread pool costs more than it saves on small pictures
     sys.setswitchinterval(0.001)  # the longest that a busy thread may keep the event loop waiting
-    gc.set_threshold(10_000)  # at the usual 700, the objects of a few dozen requests under way set it off
+    gc.set_threshold(2500)  # at the usual 700, the objects of a few dozen requests under way set it off
     gc.freeze()  # the collector need never look at imported modules again

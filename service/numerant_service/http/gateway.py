@@ -131,6 +131,8 @@ class Gateway:
         telemetry.count_request(route, exchange.status, seconds)
         if exchange.status > 200 or settings.access_log or (path not in self._direct and _is_write(scope)):
             _log(exchange, seconds, failure)
+        if failure:  # its traceback's frames hold it, and the body, in a cycle that would wait for the collector
+            failure.__traceback__ = failure.__context__ = None
         return None
 
     async def _route(self, exchange: Exchange, method: str, path: str) -> None:

@@ -121,6 +121,7 @@ def _form(body: bytes, content_type: str) -> tuple[list[bytes], dict[str, Any]]:
     def on_file(file: File) -> None:
         file.file_object.seek(0)
         files.append(file.file_object.read())
+        file.close()
         check_count(len(files))
 
     def on_field(field: Field) -> None:
@@ -137,6 +138,9 @@ def _form(body: bytes, content_type: str) -> tuple[list[bytes], dict[str, Any]]:
         )
         parser.write(body)
         parser.finalize()
+        return files.copy(), fields.copy()
     except ValueError as error:
         raise InvalidInput(f"The multipart body is malformed: {error}") from None
-    return files, fields
+    finally:  # the parser and its callbacks form a cycle, which would hold these until the collector came
+        files.clear()
+        fields.clear()
