@@ -36,6 +36,13 @@ def test_grainy_paper_is_blank(rules):
     assert all(normalise(paper(rng, rules), "frame-2", 28) is None for _ in range(20))
 
 
+@pytest.mark.parametrize(("width", "line"), [(50, 1), (50, 2), (80, 2), (80, 4)])
+def test_an_empty_printed_box_is_no_zero(width, line):
+    page = cv2.rectangle(np.full((120, 120), 240, np.uint8), (20, 20), (20 + width, 100), 20, line)
+
+    assert normalise(page, "frame-2", 28) is None
+
+
 def test_the_tail_of_a_neighbour_is_no_digit():
     cell = cv2.line(paper(np.random.default_rng(0)), (30, 0), (32, 14), 60, 2, cv2.LINE_AA)
 

@@ -15,7 +15,7 @@ from numerant.inputs.images import to_bytes
 from numerant.preprocessing.bareness import holds_a_stroke, without_rim
 from numerant.preprocessing.grouping import choose_digit
 from numerant.preprocessing.levels import TINY, centre_weights, level, level_crop, minus, quantile, shrink, square
-from numerant.preprocessing.rules import find_box, find_rules
+from numerant.preprocessing.rules import find_box, find_rules, is_squared_zero
 
 SIDE = 28
 DIGIT_SIZE = 20  # the longer side of a framed digit
@@ -50,7 +50,7 @@ def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = Tru
     """The digit at 20 pixels with its centre of mass in the middle of 28x28, or None if there is none."""
     source = to_bytes(picture)
     grey, factor = shrink(source, WORKING_PIXELS)
-    found = find_marks(grey)
+    found = find_marks(grey, careful=careful)
     if found is None:
         return None
     writing, printed, marks, grain = found
@@ -77,7 +77,7 @@ def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = Tru
     return _frame(cv2.convertScaleAbs(shown, alpha=255 / darkest), x, y, size)
 
 
-def find_marks(grey: Picture) -> Marks | None:
+def find_marks(grey: Picture, *, careful: bool) -> Marks | None:
     """None if nothing stands out."""
     tiny = _is_close_crop(grey)
     ink = level_crop(grey) if tiny else level(grey, max(7, int(sqrt(grey.size) / 3.5)))
@@ -92,7 +92,7 @@ def find_marks(grey: Picture) -> Marks | None:
         floor = floor + cv2.minMaxLoc(printed)[1] / 8 + cv2.mean(printed)[0] / 2
         # A rule flickers along its length, so a mark on one must be darker still.
         marks = _strokes(cv2.addWeighted(ink, 1, printed, -2, 0), floor)
-    if marks is not None and (outline := find_box(marks)) is not None:
+    if marks is not None and (outline := find_box(marks)) is not None and not (careful and is_squared_zero(marks)):
         box = cv2.bitwise_and(writing, outline)
         writing, printed = cv2.subtract(writing, box), box if printed is None else cv2.max(printed, box)
         marks = _strokes(writing, floor + cv2.minMaxLoc(box)[1] / 16)

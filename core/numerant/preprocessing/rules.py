@@ -64,6 +64,14 @@ def find_box(marks: Array) -> Array | None:
     return cv2.subtract(cv2.dilate(inside, square(3)), core) if cv2.mean(marks, core)[0] < 160 else None
 
 
+def is_squared_zero(marks: Array) -> bool:
+    """Whether what passes for a box is narrow, empty and far bolder than print."""
+    left, top, width, height = cv2.boundingRect(marks)
+    middle = marks[top + height // 4 : top + 3 * height // 4, left + width // 4 : left + 3 * width // 4]
+    pen = cv2.countNonZero(marks) / (2 * (width + height))
+    return width < 0.85 * height and pen > max(3, 0.04 * height) and not middle.any()
+
+
 @lru_cache(maxsize=64)
 def _rises(most: int) -> Array:
     """(strips, slopes): the row offset of each strip, for lines that end 0, ±1 ... ±most rows off level."""
