@@ -13,6 +13,7 @@ from numerant_training.datasets.synthesis.pen import crop, stamp
 from numerant_training.datasets.synthesis.squared import squared_digit
 
 MANNERS = {"glyphs": 45, "traced": 12, "hurried": 8, "squared": 35}
+FILLERS = {"cross": 3, "corners": 2.5, "dragged": 1.5, "blot": 4, "star": 1}
 _GUIDE = np.array([[[0, 0], [0, 1]], [[1, 0], [1, 1]], [[0, 0], [1, 0]], [[0, 0.5], [1, 0.5]], [[0, 1], [1, 1]]]) - 0.5
 
 
@@ -28,7 +29,7 @@ def in_boxes(writer: Writer, *, empty: bool) -> tuple[Ink, Ink, str]:
     page = np.zeros((int(top + height + bottom), int(left + pitch * (len(symbols) - 1) + width + right)), np.uint8)
     printed, thickness = np.zeros_like(page), int(rng.choice([1, 1, 2, 2, 3]))
     guide = int(rng.integers(25, 130)) if writer.manner == "squared" and rng.random() < 0.55 else 0
-    filler, dashed = pick({"cross": 4, "corners": 3, "blot": 2, "star": 1}, rng), rng.random() < 0.06
+    filler, dashed = pick(FILLERS, rng), rng.random() < 0.06
     box, stretch = np.array([width, height]), min(rng.uniform(0.8, 1.3), width / (0.75 * SIZE))
     for index, symbol in enumerate(symbols):
         corner = np.array([left + index * pitch, top])
@@ -53,8 +54,15 @@ def in_boxes(writer: Writer, *, empty: bool) -> tuple[Ink, Ink, str]:
             ink = writer.write(symbol) if symbol.isdigit() else writer.mark(symbol)
             if ink.shape[1] > 1.05 * width:
                 ink = cv2.resize(ink, (int(1.05 * width), len(ink)), interpolation=cv2.INTER_AREA)
-            stamp(page, ink, centre[0] - ink.shape[1] / 2, centre[1] - len(ink) * (0.5 if symbol.isdigit() else 0.45))
-    return page, paper.fade(printed, rng.uniform(0.4, 1)), " ".join(symbols.split())
+            stamp(
+                page,
+                ink,
+                centre[0] - ink.shape[1] / 2,
+                centre[1] - len(ink) * (0.5 if symbol.isdigit() else rng.uniform(0.42, 0.62)),
+            )
+    # A black-and-white scanner drops pale boxes.
+    dropped = rng.random() < 0.12 and pitch < 1.6 * SIZE and " " not in symbols.strip()
+    return page, paper.fade(printed, 0 if dropped else rng.uniform(0.4, 1)), " ".join(symbols.split())
 
 
 def _symbols(rng: np.random.Generator) -> str:
@@ -63,7 +71,7 @@ def _symbols(rng: np.random.Generator) -> str:
     if kind == "filled":
         count = int(rng.choice([2, 3, 3, 3, 4, 5]))
         used = texts.digits("1", rng) if rng.random() < 0.3 else texts.digits(str(count - 1), rng)
-        used *= rng.random() > 0.06
+        used *= rng.random() > 0.12
         return used.rjust(count, "x") if rng.random() < 0.9 else used.ljust(count, "x")
     if kind == "gap":
         return f"{texts.digits('12', rng)} {texts.digits('12', rng)}"
@@ -76,17 +84,32 @@ def _symbols(rng: np.random.Generator) -> str:
     return text + spare if rng.random() < 0.6 else spare + text
 
 
+def _blot(writer: Writer) -> Ink:
+    """Scrawled to and fro, or round and round until little paper shows."""
+    rng, blot = writer.rng, np.zeros((SIZE * 2, SIZE * 2), np.uint8)
+    if rng.random() < 0.35:
+        path = rng.normal(0, SIZE * rng.uniform(0.06, 0.15), (24, 2))
+        return crop(paper.draw_lines(blot, SIZE + path[None], int(rng.integers(3, 7))))
+    radii = SIZE * rng.uniform(0.22, 0.62) * np.array([rng.uniform(0.5, 1.15), 1])
+    turn = np.linspace(0, radii.max() * rng.uniform(4, 9), 150)
+    path = np.column_stack([np.cos(turn), np.sin(turn)]) * np.linspace(0, 1, 150)[:, None] * radii
+    path = (path + rng.normal(0, rng.uniform(0.2, 1.2), path.shape)) @ [[1, 0], [rng.normal(-0.15, 0.2), 1]]
+    return crop(paper.draw_lines(blot, SIZE + path[None], int(rng.integers(2, 4))))
+
+
 def _fill(page: Ink, filler: str, centre: Array, box: Array, writer: Writer) -> None:
     rng = writer.rng
-    half = box * rng.uniform(0.42, 0.52) if filler == "corners" else SIZE * rng.uniform([0.25, 0.35], [0.48, 0.55])
     if filler == "blot":
-        blot = np.zeros((SIZE * 2, SIZE * 2), np.uint8)
-        paper.draw_lines(
-            blot, SIZE + rng.normal(0, SIZE * rng.uniform(0.06, 0.15), (1, 24, 2)), int(rng.integers(3, 7))
-        )
-        blot = crop(blot)
+        blot = _blot(writer)
         stamp(page, blot, centre[0] - blot.shape[1] / 2, centre[1] - len(blot) / 2)
         return
+    half = box * rng.uniform(0.42, 0.52) if filler == "corners" else SIZE * rng.uniform([0.25, 0.35], [0.48, 0.55])
     arms = np.array([[1, 1], [1, -1], [1.1, 0], [0, 1.1]][: int(rng.integers(3, 5)) if filler == "star" else 2]) * half
-    lines = np.stack([-arms, 0 * arms, arms], axis=1) + rng.normal(0, [[1.3], [0.6], [1.3]], (len(arms), 3, 2))
-    paper.draw_lines(page, centre + lines, min(writer.thickness, 3), int(rng.integers(190, 256)))
+    lines = list(np.stack([-arms, 0 * arms, arms], axis=1) + rng.normal(0, [[1.3], [0.6], [1.3]], (len(arms), 3, 2)))
+    if filler == "dragged":  # the pen stays down from one stroke to the next
+        lines.append(np.array([lines[0][rng.choice([0, -1])], lines[1][rng.choice([0, -1])]]))
+    elif rng.random() < 0.15:  # over a digit that was written by mistake
+        lines += [(stroke / [6, 10] - 0.5) * [0.55 * SIZE, 0.9 * SIZE] for stroke in squared_digit("0", rng)]
+    darkness = int(rng.integers(190, 256))
+    for line in lines:
+        paper.draw_lines(page, centre + line[None], min(writer.thickness, 3), darkness)

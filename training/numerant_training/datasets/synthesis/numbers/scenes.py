@@ -13,7 +13,7 @@ from numerant_training.datasets.synthesis.numbers.tables import dotted, in_table
 from numerant_training.datasets.synthesis.numbers.writing import SIZE, Materials, Writer
 from numerant_training.datasets.synthesis.pen import stamp
 
-SETTINGS = {"canvas": 11, "paper": 8, "cheque": 14, "table": 49, "boxes": 10, "real": 7, "prose": 1}
+SETTINGS = {"canvas": 11, "paper": 8, "cheque": 14, "table": 49, "boxes": 14, "real": 7, "prose": 1}
 CROWDED_SHARE = 0.48  # of table cells
 EMPTY_SHARE = 0.06
 SHORT_KINDS = texts.KINDS | {"reading": 30, "decimal": 20, "sum": 2, "date": 1.5, "code": 2.5}
