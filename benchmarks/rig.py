@@ -18,6 +18,7 @@ from typing import TypeVar
 
 import httpx
 import numpy as np
+import psutil
 
 from numerant.registry.versions import SHIPPED
 from numerant.settings import Settings
@@ -86,11 +87,11 @@ class Running:
 
     def pause(self) -> None:
         """So that a server which polls while idle takes nothing from the one that is being measured."""
-        os.killpg(self.pid, signal.SIGSTOP)
+        _signal_all(self.pid, signal.SIGSTOP)
 
     @contextlib.contextmanager
     def resumed(self) -> Iterator[None]:
-        os.killpg(self.pid, signal.SIGCONT)
+        _signal_all(self.pid, signal.SIGCONT)
         time.sleep(0.2)  # for its overdue timers
         yield
         self.pause()
@@ -113,8 +114,7 @@ def running(command: Sequence[str], ready: Callable[[httpx.Client], httpx.Respon
                 time.sleep(0.01)
             yield Running(f"http://127.0.0.1:{port}", process.pid, http, time.perf_counter() - began)
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _signal_all(process.pid, signal.SIGKILL)
             process.wait()
 
 
@@ -182,6 +182,16 @@ def table(*titles: str) -> None:
 
 def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def _signal_all(pid: int, number: int) -> None:
+    """To its descendants too, since BentoML's workers leave its process group."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.send_signal(number)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, number)
 
 
 def _answers(ready: Callable[[httpx.Client], httpx.Response], http: httpx.Client) -> bool:
