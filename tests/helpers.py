@@ -202,10 +202,11 @@ def registry_at(home):
 def golden(preprocessing):
     """Scenes made from MNIST, each with what the release that named this preprocessing made of it."""
     cases = {}
-    with np.load(ROOT / "tests" / "format-1" / "golden-preprocessing.npz") as arrays:
-        for name, number, part in (key.split("/") for key in arrays):
-            if name == preprocessing:
-                cases.setdefault(number, {})[part] = arrays[f"{name}/{number}/{part}"]
+    for file in (ROOT / "tests").glob("format-*/golden-preprocessing.npz"):
+        with np.load(file) as arrays:
+            for name, number, part in (key.split("/") for key in arrays):
+                if name == preprocessing:
+                    cases.setdefault(number, {})[part] = arrays[f"{name}/{number}/{part}"]
     return list(cases.values())
 
 
