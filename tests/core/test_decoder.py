@@ -11,7 +11,7 @@ from numerant.tasks.number.rules import TRUST, Rules
 from numerant.tasks.number.values import same_value
 
 TASK = NumberTask("line-2")
-PICTURE = np.where(np.indices((40, 200)).sum(axis=0) % 16 < 3, 30, 230).astype(np.uint8)
+PICTURE = np.where(np.indices((40, 200))[1] % 16 < 3, 30, 230).astype(np.uint8)  # any ink that is no strike
 WIDTH = TASK.prepare(PICTURE).line.ink.shape[1]
 
 
