@@ -5,7 +5,17 @@ import logging
 from datetime import UTC, datetime
 from typing import Any
 
+from numerant.errors import NumerantError
+
 log = logging.getLogger("numerant")
+
+
+def log_request(fields: dict[str, Any], seconds: float, failure: Exception | None) -> None:
+    """Only a failure that is not one of our own refusals is an error, with its traceback."""
+    unexpected = failure if not isinstance(failure, NumerantError) else None
+    level = logging.ERROR if unexpected else logging.INFO
+    fields = fields | {"milliseconds": round(1000 * seconds, 2)}
+    log.log(level, "%s", failure or "answered", exc_info=unexpected, extra={"fields": fields})
 
 
 class JsonFormatter(logging.Formatter):

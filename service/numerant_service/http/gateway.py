@@ -4,7 +4,6 @@ A FastAPI route costs more than running the network does, so the prediction rout
 here directly. They pass the same checks, and there is no other implementation of them.
 """
 
-import logging
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
@@ -15,14 +14,14 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from numerant import limits
-from numerant.errors import NumerantError, Overloaded, TimedOut, TooLarge
+from numerant.errors import Overloaded, TimedOut, TooLarge
 from numerant.settings import Settings
 from numerant_service.http import access, proxy
 from numerant_service.http.problems import problem_response
 from numerant_service.http.transport import compression, cycles
 from numerant_service.http.transport.json_input import check_depth, parse_plain
 from numerant_service.http.transport.watchdog import Watchdog
-from numerant_service.logs import log
+from numerant_service.logs import log_request
 from numerant_service.serving import telemetry
 
 # From the body, its content type, the query, and a way to hear that the client has gone, to JSON.
@@ -178,8 +177,5 @@ def _log(exchange: Exchange, seconds: float, failure: Exception | None) -> None:
         "method": exchange.scope["method"],
         "path": exchange.scope["path"][:200],
         "status": exchange.status,
-        "milliseconds": round(1000 * seconds, 2),
     }
-    unexpected = failure if not isinstance(failure, NumerantError) else None
-    level = logging.ERROR if unexpected else logging.INFO
-    log.log(level, "%s", failure or "answered", exc_info=unexpected, extra={"fields": fields})
+    log_request(fields, seconds, failure)

@@ -32,6 +32,10 @@ class Problem(BaseModel):
     detail: str = Field(description="What arrived, and what would work.")
 
 
+def status_of(error: Exception) -> int:
+    return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
+
+
 def problem_response(error: Exception, path: str) -> Response:
     headers = None
     if isinstance(error, RequestValidationError):
@@ -40,7 +44,7 @@ def problem_response(error: Exception, path: str) -> Response:
         status, headers = error.status_code, error.headers
         code, detail = HTTPStatus(status).name.lower(), f"{error.detail}. /docs lists the routes."
     elif isinstance(error, errors.NumerantError):
-        status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
+        status = status_of(error)
         code, detail, headers = error.code, str(error), HEADERS.get(status)
     else:
         status, code, detail = (500, "error", "The server failed. Its log has the cause, under this request's id.")

@@ -1,7 +1,6 @@
 """gRPC's front door. As at the gateway, every call gets the access rule, bounded reading, error replies and metrics."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -12,17 +11,17 @@ import grpc
 from starlette.types import Message
 
 from numerant import limits
-from numerant.errors import InvalidInput, NumerantError, Overloaded, TimedOut, Unauthorized, Unavailable
+from numerant.errors import InvalidInput, Overloaded, TimedOut, Unauthorized, Unavailable
 from numerant_service.http import access
 from numerant_service.http.gateway import BUFFERED_BYTES
-from numerant_service.http.problems import STATUSES
+from numerant_service.http.problems import status_of
 from numerant_service.http.services import Services
 from numerant_service.http.transport import connections
 from numerant_service.http.transport.watchdog import Watchdog
 from numerant_service.http.v2.convoy import Convoy
 from numerant_service.http.v2.grpc_calls import Call, Calls
 from numerant_service.http.v2.grpc_messages import SERVICE
-from numerant_service.logs import log
+from numerant_service.logs import log_request
 from numerant_service.serving import telemetry
 from numerant_service.serving.lanes import Caller
 
@@ -108,7 +107,7 @@ class Door:
             status = 499
             raise
         except Exception as error:
-            status, failure = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 500), error
+            status, failure = status_of(error), error
             context.set_code(CODES.get(status, grpc.StatusCode.INTERNAL))
             context.set_details(str(error)[:2000] if status != 500 else "The server failed. Its log has the cause.")
             return b""
@@ -117,7 +116,7 @@ class Door:
             seconds = perf_counter() - began
             telemetry.count_request(route, status, seconds)  # under HTTP's statuses, so that one alert covers both
             if status != 200 or self._settings.access_log:
-                _log(route, status, seconds, failure)
+                log_request({"method": "gRPC", "path": route, "status": status}, seconds, failure)
 
     def _check_key(self, context: Any) -> None:
         authorization = dict(context.invocation_metadata()).get("authorization", "")
@@ -143,10 +142,3 @@ class Door:
 
 async def _silence() -> Message:
     return await asyncio.Future[Message]()
-
-
-def _log(route: str, status: int, seconds: float, failure: Exception | None) -> None:
-    fields = {"method": "gRPC", "path": route, "status": status, "milliseconds": round(1000 * seconds, 2)}
-    unexpected = failure if not isinstance(failure, NumerantError) else None
-    level = logging.ERROR if unexpected else logging.INFO
-    log.log(level, "%s", failure or "answered", exc_info=unexpected, extra={"fields": fields})
