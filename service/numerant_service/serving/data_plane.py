@@ -67,7 +67,7 @@ class DataPlane:
         loaded = await self._decode_if_small(content, kind) if isinstance(content, bytes) else _if_small(content)
         # A model's first request loads it, in a thread.
         model = loaded and self.models.at_hand(name or kind.default_model(self._settings, loaded[0].shape), version)
-        trial = self.models.trials.get(model.name) if model and version is None else None
+        trial = self._trial_of(model, request) if model else None
         if model and trial:
             model = trial.choose(model)
         try:
