@@ -35,7 +35,7 @@ def load(data: Data, settings: Settings, task: Task[Any, Any]) -> Dataset:
     make, few = partial(_scene, task=task, data=data), min(data.scenes // 2, HELD_OUT_SCENES)
     parts = []
     for side, (count, open_count) in enumerate([(data.scenes - few, few), (few, few // 4)]):
-        within = other_hands.digits_within(real[side])
+        within, _ = other_hands.digits_within(real[side])
         every = Sources([*digits[side].collections, within, *typed[side]], digits[side].non_digits)
         some = Sources([digits[side].collections[0], within], [])
         parts.append(

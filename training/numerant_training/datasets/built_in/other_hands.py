@@ -49,24 +49,27 @@ def font_digits(fonts: list[Path], name: str) -> Collection:
     return Collection(name, pictures, np.arange(len(pictures)) % 10, np.arange(len(pictures)) // 10)
 
 
-def digits_within(numbers: Collection, *, in_place: bool = False) -> Collection:
+def digits_within(numbers: Collection) -> tuple[Collection, Collection]:
     """The single digits of those real numbers that fall apart into just as many marks as they have digits.
 
-    Each is lifted off its paper or, if `in_place`, cropped with whatever lies around it.
+    The first collection has each lifted off its paper, and the second has it cropped with whatever lies around it.
     """
-    pictures: list[Picture] = []
+    found: list[tuple[Picture, Picture]] = []
     labels: list[int] = []
     writers: list[str] = []
     for picture, text, writer in zip(numbers.pictures, numbers.labels.tolist(), numbers.writers, strict=True):
-        if text.isdigit() and len(marks := _separate_marks(picture, in_place)) == len(text):
-            pictures += marks
+        if text.isdigit() and len(marks := _separate_marks(picture)) == len(text):
+            found += marks
             labels += map(int, text)
             writers += [writer] * len(text)
-    return Collection("notary-crops" if in_place else "notary", pictures, np.array(labels), np.array(writers))
+    return (
+        Collection("notary", [lifted for lifted, _ in found], np.array(labels), np.array(writers)),
+        Collection("notary-crops", [crop for _, crop in found], np.array(labels), np.array(writers)),
+    )
 
 
-def _separate_marks(picture: Picture, in_place: bool) -> list[Picture]:
-    """From left to right; none if a stroke is broken off or the crop holds anything else."""
+def _separate_marks(picture: Picture) -> list[tuple[Picture, Picture]]:
+    """Each lifted and cropped, from left to right; none if a stroke is broken off or the crop holds anything else."""
     ink = level(picture, 21)
     ink = minus(ink, quantile(ink, 0.6))
     strokes = cv2.threshold(cv2.GaussianBlur(ink, (3, 3), 0.7), 0.27 * quantile(ink, 0.995), 255, cv2.THRESH_BINARY)[1]
@@ -78,12 +81,10 @@ def _separate_marks(picture: Picture, in_place: bool) -> list[Picture]:
         return []
     if (sizes[found, 0] > 1.3 * sizes[found, 1]).any():
         return []
-    marks: list[Array] = []
+    marks: list[tuple[Array, Array]] = []
     for mark in found[np.argsort(centres[found, 0])]:
-        if in_place:
-            margin = sizes[mark, 1] // 5
-            (left, top), (right, bottom) = (starts[mark] - margin).clip(0), starts[mark] + sizes[mark] + margin
-            marks.append(picture[top:bottom, left:right])
-        else:
-            marks.append(np.pad(ink * cv2.dilate((labels == mark).view(np.uint8), np.ones((3, 3), np.uint8)), 8))
+        lifted = np.pad(ink * cv2.dilate((labels == mark).view(np.uint8), np.ones((3, 3), np.uint8)), 8)
+        margin = sizes[mark, 1] // 5
+        (left, top), (right, bottom) = (starts[mark] - margin).clip(0), starts[mark] + sizes[mark] + margin
+        marks.append((lifted, picture[top:bottom, left:right]))
     return marks

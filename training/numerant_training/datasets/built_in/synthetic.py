@@ -81,7 +81,7 @@ def handwriting(data: Data, settings: Settings, task: Task[Any, Any]) -> Dataset
     plain, make = min(data.scenes, VALIDATION_SCENES), partial(_framed_scene, task=task)
     parts = []
     for side, (real, count) in enumerate(zip(digits, (data.scenes - plain, plain), strict=True)):
-        lifted, crops = (other_hands.digits_within(numbers[side], in_place=each) for each in (False, True))
+        lifted, crops = other_hands.digits_within(numbers[side])
         hands = Sources([*real.collections, lifted, *typed], real.non_digits, paths[side])
         parts.append(
             Samples.join(
