@@ -25,9 +25,8 @@ def load(source: Any, draft_side: int = images.DRAFT_SIDE) -> tuple[Picture, tup
         picture = images.from_pillow(source)
     else:
         picture = pixels.from_values(source)
-        if (
-            picture.size in pixels.SIDES
-        ):  # it waits for the rest of its batch, while the caller may fill the array again
+        # It waits for the rest of its batch, while the caller may fill the array again.
+        if picture.size in pixels.SIDES:
             picture = picture.copy()
     return picture, (picture.shape[1], picture.shape[0])
 

@@ -6,7 +6,6 @@ export const button = (text, onclick, more = {}) => el("button", { type: "button
 export const link = (text, href, className = "") => el("a", { href, className }, text);
 export const labelled = (text, control) => el("label", {}, text, control);
 export const fill = (parent, children) => redraw(parent, (children || []).filter(Boolean));
-export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 export const bar = (value, aria) => el("progress", { value, max: 1, aria });
 
 /** A screen's one state. Changing it renders, until the screen is closed. */
