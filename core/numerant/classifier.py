@@ -16,7 +16,7 @@ from numerant.tasks import DigitTask, NumberTask, Query, TaskKind
 from numerant.tasks.number.rules import RuleKeys, Rules
 
 if TYPE_CHECKING:
-    from numerant.pages import FormStore
+    from numerant.pages import FormStore, PageModels
 
 
 class Classifier:
@@ -78,8 +78,14 @@ class Classifier:
         from numerant.inputs.documents import single_page
         from numerant.pages import read_page
 
-        model, own = self.model_for(NumberTask, ()), None if form is None else self.forms.load(form)
-        return read_page(single_page(page), model, own, threshold=Query(threshold).threshold, pictures=pictures)
+        models, own = self.page_models, None if form is None else self.forms.load(form)
+        return read_page(single_page(page), models, own, threshold=Query(threshold).threshold, pictures=pictures)
+
+    @cached_property
+    def page_models(self) -> "PageModels":
+        from numerant.pages import PageModels
+
+        return PageModels(self.model_for(NumberTask, ()), self._registry.load_for_serving)
 
     @cached_property
     def forms(self) -> "FormStore":

@@ -1,8 +1,10 @@
 import pytest
 
 from helpers import registry_at
+from numerant.pages import PageModels
 
 
 @pytest.fixture(scope="session")
-def model(tmp_path_factory):
-    return registry_at(tmp_path_factory.mktemp("numbers")).load("numbers")
+def models(tmp_path_factory):
+    registry = registry_at(tmp_path_factory.mktemp("numbers"))
+    return PageModels(registry.load("numbers"), registry.load_for_serving)

@@ -9,17 +9,17 @@ from helpers import data_file
 from numerant.errors import Conflict, InvalidInput, NotFound
 from numerant.inputs.documents import Documents, load_page
 from numerant.pages import Definition, FormStore, PageResult, correct, make_form, read_page, sheets_of, with_stack
-from numerant.pages.forms.checks import Check
+from numerant.pages.checks import Check
 
 NUMBERS = ("237", "45", "282")
 
 
-def form_of(model, *pictures, **definition):
-    return make_form([("file", paper.as_page(each)) for each in pictures], Definition.parse(definition), model)
+def form_of(models, *pictures, **definition):
+    return make_form([("file", paper.as_page(each)) for each in pictures], Definition.parse(definition), models)
 
 
-def read(model, form, picture):
-    return read_page(paper.as_page(picture), model, form)
+def read(models, form, picture):
+    return read_page(paper.as_page(picture), models, form)
 
 
 def values(reading):
@@ -27,17 +27,17 @@ def values(reading):
 
 
 @pytest.fixture(scope="module")
-def tally(model):
+def tally(models):
     blank, fields = paper.tally()
-    return form_of(model, blank, fields=fields, checks=["a + b = c"])
+    return form_of(models, blank, fields=fields, checks=["a + b = c"])
 
 
 @pytest.mark.parametrize("degrees", [3, 95, 188, 300])
-def test_each_field_is_read_from_its_own_box_whichever_way_up(model, tally, degrees):
+def test_each_field_is_read_from_its_own_box_whichever_way_up(models, tally, degrees):
     page, fields = paper.tally(NUMBERS)
     photo, where = paper.photograph(page, degrees, lean=0.15, curl=10)
 
-    reading = read(model, tally, photo)
+    reading = read(models, tally, photo)
 
     assert values(reading) == {"a": 237, "b": 45, "c": 282}
     for field in fields:
@@ -46,21 +46,21 @@ def test_each_field_is_read_from_its_own_box_whichever_way_up(model, tally, degr
 
 
 @pytest.mark.parametrize("rows", [np.s_[170:1140], np.s_[650:1620]], ids=["first two", "last two"])
-def test_a_picture_of_two_like_blocks_gives_no_number_from_the_wrong_one(model, tally, rows):
-    reading = read(model, tally, paper.tally(NUMBERS)[0][rows])
+def test_a_picture_of_two_like_blocks_gives_no_number_from_the_wrong_one(models, tally, rows):
+    reading = read(models, tally, paper.tally(NUMBERS)[0][rows])
 
     assert {cell.status for cell in reading.fields.values()} <= {"uncertain"}
 
 
-def test_a_field_that_is_cut_off_is_uncertain_and_not_blank(model, tally):
-    reading = read(model, tally, paper.tally(NUMBERS)[0][:, :860])
+def test_a_field_that_is_cut_off_is_uncertain_and_not_blank(models, tally):
+    reading = read(models, tally, paper.tally(NUMBERS)[0][:, :860])
 
     assert [cell.status for cell in reading.fields.values()] == ["uncertain"] * 3
 
 
 @pytest.mark.parametrize("other", [paper.sheet(), paper.table([["12"] * 5] * 20)[0], np.zeros((9, 9), np.uint8)])
-def test_another_page_is_unmatched(model, tally, other):
-    reading = read(model, tally, other)
+def test_another_page_is_unmatched(models, tally, other):
+    reading = read(models, tally, other)
 
     assert (reading.status, reading.fields) == ("unmatched", {})
 
@@ -68,19 +68,19 @@ def test_another_page_is_unmatched(model, tally, other):
 @pytest.mark.parametrize(
     ("text", "place", "shade"), [("7", (950, 340), 225), ("1", (830, 300), 20), ("-", (950, 330), 20)]
 )
-def test_a_faint_or_small_mark_in_a_field_is_not_taken_for_print(model, text, place, shade):
+def test_a_faint_or_small_mark_in_a_field_is_not_taken_for_print(models, text, place, shade):
     page, fields = paper.tally()
-    form = form_of(model, page.copy(), fields=fields)
+    form = form_of(models, page.copy(), fields=fields)
     cv2.putText(page, text, place, cv2.FONT_HERSHEY_SIMPLEX, 1.2, shade, 2)
 
-    assert [cell.status == "blank" for cell in read(model, form, page).fields.values()] == [False, True, True]
+    assert [cell.status == "blank" for cell in read(models, form, page).fields.values()] == [False, True, True]
 
 
-def test_a_filled_reference_is_not_taken_for_the_blank(model):
+def test_a_filled_reference_is_not_taken_for_the_blank(models):
     page, fields = paper.tally(NUMBERS)
 
     for copies in (1, 3):
-        assert values(read(model, form_of(model, *[page] * copies, fields=fields), page)) == {
+        assert values(read(models, form_of(models, *[page] * copies, fields=fields), page)) == {
             "a": 237,
             "b": 45,
             "c": 282,
@@ -95,10 +95,10 @@ def labelled(numbers):
 
 
 @pytest.mark.parametrize("sheets", [[("", "", "")], [("2", "37", "4"), ("58", "6", "71"), ("9", "10", "63")]])
-def test_print_in_a_field_is_not_read_once_the_blank_is_known(model, sheets):
-    form = form_of(model, *(labelled(numbers)[0] for numbers in sheets), fields=labelled(NUMBERS)[1])
+def test_print_in_a_field_is_not_read_once_the_blank_is_known(models, sheets):
+    form = form_of(models, *(labelled(numbers)[0] for numbers in sheets), fields=labelled(NUMBERS)[1])
 
-    cells = read(model, form, paper.photograph(labelled(("23", "", "47"))[0], 4)[0]).fields
+    cells = read(models, form, paper.photograph(labelled(("23", "", "47"))[0], 4)[0]).fields
 
     assert [(cell.text, cell.status == "blank") for cell in cells.values()] == [
         ("23", False),
@@ -107,34 +107,34 @@ def test_print_in_a_field_is_not_read_once_the_blank_is_known(model, sheets):
     ]
 
 
-def test_a_stack_shows_what_the_blank_of_a_filled_reference_is(model, tmp_path):
+def test_a_stack_shows_what_the_blank_of_a_filled_reference_is(models, tmp_path):
     page, fields = labelled(("23", "45", "74"))
     for number in range(18):
         (tmp_path / f"{number}.png").write_bytes(paper.file_of(labelled([str(number * 7 % 10)] * 3)[0]))
-    form, empty = form_of(model, page, fields=fields), labelled(("", "", ""))[0]
+    form, empty = form_of(models, page, fields=fields), labelled(("", "", ""))[0]
 
     with Documents([tmp_path]) as entries:
-        better = with_stack(form, entries, model)
+        better = with_stack(form, entries, models)
 
-    assert [read(model, each, empty).fields["a"].status == "blank" for each in (form, better)] == [False, True]
+    assert [read(models, each, empty).fields["a"].status == "blank" for each in (form, better)] == [False, True]
 
 
-def test_pages_that_differ_only_in_a_heading_are_told_apart_and_checked_together(model):
+def test_pages_that_differ_only_in_a_heading_are_told_apart_and_checked_together(models):
     titles = ("Count of votes", "Second round")
     (first, fields), (second, _) = (paper.tally(title=title) for title in titles)
     fields = [fields[0], fields[0] | {"name": "again", "page": 2}]
-    form = form_of(model, first, second, fields=fields, checks=["a = again"])
+    form = form_of(models, first, second, fields=fields, checks=["a = again"])
     written = [("237", 0), ("237", 1), ("45", 0), ("74", 1), ("23", 1)]
 
-    readings = [read(model, form, paper.tally((number, "", ""), titles[page])[0]) for number, page in written]
+    readings = [read(models, form, paper.tally((number, "", ""), titles[page])[0]) for number, page in written]
     sheets = sheets_of((PageResult("scan", at, each) for at, each in enumerate(readings, 1)), form.definition)
 
     found = [({name: cell.value for name, cell in each.cells.items()}, each.failed_checks) for each in sheets]
     assert found == [({"a": 237, "again": 237}, []), ({"a": 45, "again": 74}, ["a = again"]), ({"again": 23}, [])]
 
 
-def test_a_failed_check_changes_no_digit_and_a_correction_clears_it(model, tally):
-    reading = read_page(paper.as_page(paper.tally(("237", "45", "272"))[0]), model, tally, threshold=0)
+def test_a_failed_check_changes_no_digit_and_a_correction_clears_it(models, tally):
+    reading = read_page(paper.as_page(paper.tally(("237", "45", "272"))[0]), models, tally, threshold=0)
 
     assert (values(reading), reading.failed_checks) == ({"a": 237, "b": 45, "c": 272}, ["a + b = c"])
     assert {cell.status for cell in reading.fields.values()} == {reading.status} == {"uncertain"}
@@ -154,8 +154,8 @@ def test_a_failed_check_changes_no_digit_and_a_correction_clears_it(model, tally
         ("a / [no marks] = 1", False),
     ],
 )
-def test_checks_follow_arithmetic(model, tally, check, holds):
-    cell = read(model, tally, paper.tally()[0]).fields["a"]
+def test_checks_follow_arithmetic(models, tally, check, holds):
+    cell = read(models, tally, paper.tally()[0]).fields["a"]
 
     assert Check(check).holds({"a": correct(cell, "0,1"), "b": correct(cell, "0.2"), "no marks": cell}) is holds
 
@@ -169,21 +169,21 @@ def test_a_check_that_is_not_arithmetic_on_fields_is_refused(check):
 
 
 @pytest.mark.parametrize("change", [{"box": [9, 9, 5, 50]}, {"box": [0, 0, 5000, 50]}, {"name": "b"}, {"page": 2}])
-def test_a_field_that_cannot_be_read_is_refused(model, change):
+def test_a_field_that_cannot_be_read_is_refused(models, change):
     blank, fields = paper.tally()
 
     with pytest.raises(InvalidInput):
-        form_of(model, blank, fields=[fields[0] | change, *fields[1:]])
+        form_of(models, blank, fields=[fields[0] | change, *fields[1:]])
 
 
-def test_boxes_rows_of_boxes_cells_and_lines_are_proposed_but_not_headings(model):
+def test_boxes_rows_of_boxes_cells_and_lines_are_proposed_but_not_headings(models):
     page, xs, ys = paper.table([["Test", "Exam"], ["", ""]], top=600)
     paper.rule(page, range(300, 541, 60), [200, 270])
     paper.rule(page, [800, 1100], [200, 270])
     paper.printed(page, "Seat number", 140, 440, 1)
     page[445:447, 320:700] = 40
 
-    fields = form_of(model, page).definition.fields
+    fields = form_of(models, page).definition.fields
 
     assert [(field.name, field.cells) for field in fields] == [
         *[("field_1", 4), ("field_2", None), ("field_3", None)],
@@ -192,34 +192,34 @@ def test_boxes_rows_of_boxes_cells_and_lines_are_proposed_but_not_headings(model
     np.testing.assert_allclose(fields[-1].box, [xs[1], ys[1], xs[2], ys[2]], atol=3)
 
 
-def test_boxes_that_stand_apart_in_a_row_are_proposed_as_one_field(model):
+def test_boxes_that_stand_apart_in_a_row_are_proposed_as_one_field(models):
     page = paper.tally()[0]
     for left in (820, 900, 980):
         paper.rule(page, [left, left + 66], [420, 490])
 
-    assert [field.cells for field in form_of(model, page).definition.fields if field.cells] == [3]
+    assert [field.cells for field in form_of(models, page).definition.fields if field.cells] == [3]
 
 
-def test_a_place_where_sheets_differ_is_proposed(model):
+def test_a_place_where_sheets_differ_is_proposed(models):
     pages = [paper.tally()[0] for _ in range(3)]
     for page, number in zip(pages, ("204", "573", "816"), strict=True):
         paper.printed(page, number, 880, 520, 2)
 
-    boxes = [field.box for field in form_of(model, *pages).definition.fields]
+    boxes = [field.box for field in form_of(models, *pages).definition.fields]
 
     assert (
         sum(left < 885 and top < 480 and right > 965 and 520 < bottom < 560 for left, top, right, bottom in boxes) == 1
     )
 
 
-def test_a_stored_form_is_followed_through_a_change_and_leaves_nothing_behind(model, tally, registry):
+def test_a_stored_form_is_followed_through_a_change_and_leaves_nothing_behind(models, tally, registry):
     store, other = FormStore(registry.storage), FormStore(registry.storage)
     store.save("tally", tally)
-    assert values(read(model, other.load("tally"), paper.tally(NUMBERS)[0]))["a"] == 237
+    assert values(read(models, other.load("tally"), paper.tally(NUMBERS)[0]))["a"] == 237
     with pytest.raises(Conflict):
         store.save("tally", tally)
 
-    store.save("tally", form_of(model, paper.tally()[0], fields=paper.tally()[1][:1]), replace=True)
+    store.save("tally", form_of(models, paper.tally()[0], fields=paper.tally()[1][:1]), replace=True)
 
     assert (list(other.load("tally").definition.by_name), len(registry.storage.keys("forms/"))) == (["a"], 2)
     store.delete("tally")
@@ -228,12 +228,12 @@ def test_a_stored_form_is_followed_through_a_change_and_leaves_nothing_behind(mo
         other.load("tally")
 
 
-def test_real_photos_of_like_blocks_are_placed_on_their_true_boxes(model):
+def test_real_photos_of_like_blocks_are_placed_on_their_true_boxes(models):
     folder = data_file("judge/pages/tally-photos")
     definition = Definition.parse((folder / "form.json").read_bytes())
-    form = make_form([("", load_page(folder / "TPS_002.jpg"))], definition, model)
+    form = make_form([("", load_page(folder / "TPS_002.jpg"))], definition, models)
 
     for line in list(csv.DictReader((folder / "labels.csv").read_text().splitlines()))[3:60:4]:
-        box = read_page(load_page(folder / line["file"]), model, form).fields[line["field"]].box
+        box = read_page(load_page(folder / line["file"]), models, form).fields[line["field"]].box
         true = [int(line[side]) for side in ("left", "top", "right", "bottom")]
         np.testing.assert_allclose(box, true, atol=0.5 * (true[3] - true[1]))

@@ -6,7 +6,7 @@ import paper
 from helpers import data_file
 from numerant.inputs.documents import load_page
 from numerant.pages import read_page
-from numerant.pages.tables.grids import find_ruling
+from numerant.pages.locating.tables.grids import find_ruling
 
 MARKS = [
     ["Name", "Test", "Exam", "Total"],
@@ -57,12 +57,12 @@ def test_a_table_needs_no_outer_rule():
     assert only_grid(page).shape == (5, 4)
 
 
-def test_a_merged_cell_is_read_once_and_keeps_the_others_in_their_columns(model):
+def test_a_merged_cell_is_read_once_and_keeps_the_others_in_their_columns(models):
     page, xs, ys = paper.table([MARKS[0], ["Martha", "", "", "79"], *MARKS[2:]])
     page[ys[1] + 2 : ys[2], xs[2] : xs[2] + 2] = 250
     paper.printed(page, "4732", xs[2] - 35, ys[2] - 15, 1.1)
 
-    row = read_page(paper.as_page(page), model).tables[0].rows[1]
+    row = read_page(paper.as_page(page), models).tables[0].rows[1]
 
     assert [(cell.value, cell.span) for cell in row[1:]] == [(4732, [1, 2]), (None, [0, 0]), (79, None)]
 
@@ -82,13 +82,13 @@ def test_a_small_mark_in_the_corner_of_a_large_cell_is_seen():
 
 
 @pytest.mark.parametrize("quarters", range(4))
-def test_rows_and_columns_are_as_on_the_paper_whichever_way_up_it_is(model, quarters):
+def test_rows_and_columns_are_as_on_the_paper_whichever_way_up_it_is(models, quarters):
     page, xs, ys = paper.table(MARKS)
     spot = np.zeros_like(page)
     spot[ys[1] : ys[2], xs[1] : xs[2]] = 1
     left, top, width, height = cv2.boundingRect(np.rot90(spot, quarters).copy())
 
-    (table,) = read_page(paper.as_page(np.rot90(page, quarters)), model, pictures=True).tables
+    (table,) = read_page(paper.as_page(np.rot90(page, quarters)), models, pictures=True).tables
 
     assert [[cell.text for cell in row[1:]] for row in table.rows[1:]] == [row[1:] for row in MARKS[1:]]
     words = [*table.rows[0], *(row[0] for row in table.rows)]
@@ -96,27 +96,27 @@ def test_rows_and_columns_are_as_on_the_paper_whichever_way_up_it_is(model, quar
     np.testing.assert_allclose(table.rows[1][1].box, [left, top, left + width, top + height], atol=4)
 
 
-def test_two_tables_come_in_reading_order(model):
+def test_two_tables_come_in_reading_order(models):
     page = np.minimum(paper.table([["1"] * 2] * 3, top=200)[0], paper.table([["1"] * 4] * 6, top=800)[0])
 
-    tables = read_page(paper.as_page(page), model).tables
+    tables = read_page(paper.as_page(page), models).tables
 
     assert [(len(table.rows), len(table.rows[0])) for table in tables] == [(3, 2), (6, 4)]
 
 
-def test_a_faint_mark_is_not_blank(model):
+def test_a_faint_mark_is_not_blank(models):
     page, xs, ys = paper.table(MARKS)
     cv2.putText(page, "7", (xs[2] + 60, ys[3] - 15), cv2.FONT_HERSHEY_SIMPLEX, 1.1, 228, 2)
 
-    assert read_page(paper.as_page(page), model).tables[0].rows[2][2].status != "blank"
+    assert read_page(paper.as_page(page), models).tables[0].rows[2][2].status != "blank"
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (8, 8), (3, 4000), (4000, 3), (900, 700)])
 @pytest.mark.parametrize("noise", [0, 255])
-def test_a_page_with_no_table_is_unmatched(model, shape, noise):
+def test_a_page_with_no_table_is_unmatched(models, shape, noise):
     picture = 255 - np.random.default_rng(0).integers(noise + 1, size=shape, dtype=np.uint8)
 
-    reading = read_page(paper.as_page(picture), model)
+    reading = read_page(paper.as_page(picture), models)
 
     assert (reading.status, reading.tables) == ("unmatched", [])
 

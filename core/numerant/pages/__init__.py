@@ -8,11 +8,13 @@
 of one another, so they can be read in any process and any order. A `PageResult` goes to JSON and back with msgspec.
 """
 
-from numerant.pages.cells import cell_picture, correct
-from numerant.pages.forms.definition import Definition, FormField
-from numerant.pages.forms.form import Form
-from numerant.pages.forms.making import make_form, with_stack
-from numerant.pages.forms.store import FormInfo, FormStore, form_from_bytes, form_to_bytes
+from numerant.pages.cells import correct
+from numerant.pages.cutting import cell_picture
+from numerant.pages.definition import Definition, FormField
+from numerant.pages.locating.forms.form import Form
+from numerant.pages.locating.forms.making import make_form, with_stack
+from numerant.pages.locating.forms.store import FormInfo, FormStore, form_from_bytes, form_to_bytes
+from numerant.pages.models import PageModels
 from numerant.pages.reading import PageResult, read_entry, read_page
 from numerant.pages.spreadsheets.rows import sheets_of
 from numerant.pages.spreadsheets.writing import MEDIA_TYPES, Format, write_spreadsheet
@@ -25,6 +27,7 @@ __all__ = [
     "FormInfo",
     "FormStore",
     "Format",
+    "PageModels",
     "PageResult",
     "cell_picture",
     "correct",

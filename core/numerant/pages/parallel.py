@@ -15,10 +15,10 @@ import cv2
 
 from numerant.answers import PageReading
 from numerant.inputs.documents import PageEntry
-from numerant.pages.forms.form import Form
-from numerant.pages.forms.store import form_from_bytes, form_to_bytes
+from numerant.pages.locating.forms.form import Form
+from numerant.pages.locating.forms.store import form_from_bytes, form_to_bytes
+from numerant.pages.models import PageModels
 from numerant.pages.reading import PageResult, read_entry
-from numerant.registry.model import Model
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
@@ -31,7 +31,7 @@ _read: Callable[[PageEntry], PageResult]  # in a child process
 
 def read_entries(
     entries: Sequence[PageEntry],
-    model: Model,
+    models: PageModels,
     form: Form | None = None,
     *,
     settings: Settings,
@@ -42,9 +42,10 @@ def read_entries(
     """`read_entry` for each, in order. A page that brings its process down fails alone. `settings` has the model."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     processes = min(processes or min(cores, len(entries) // PAGES_TO_A_PROCESS), len(entries))
+    model = models.numbers
     options: dict[str, Any] = {"threshold": threshold, "pictures": pictures}
     if processes <= 1:
-        yield from (read_entry(entry, model, form, **options) for entry in entries)
+        yield from (read_entry(entry, models, form, **options) for entry in entries)
         return
     given = settings, model.name, model.version, form and form_to_bytes(form), options
     pool = partial(
@@ -88,8 +89,9 @@ def _start(settings: Settings, name: str, version: str, form: bytes | None, opti
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
     threading.Thread(target=_end_with_parent, daemon=True).start()
     cv2.setNumThreads(1)
-    model = Registry(Storage(settings)).load(name, version)
-    _read = partial(read_entry, model=model, form=form_from_bytes(form) if form else None, **options)
+    registry = Registry(Storage(settings))
+    models = PageModels(registry.load(name, version), registry.load_for_serving)
+    _read = partial(read_entry, models=models, form=form_from_bytes(form) if form else None, **options)
 
 
 def _end_with_parent() -> None:

@@ -40,7 +40,6 @@ def extract(
     from numerant.pages import MEDIA_TYPES, with_stack, write_spreadsheet
     from numerant.pages.parallel import read_entries
     from numerant.settings import load_settings
-    from numerant.tasks import NumberTask
 
     cv2.setNumThreads(1)
     kind: Any = output.suffix.lower().removeprefix(".") if output else "csv"
@@ -49,7 +48,7 @@ def extract(
     if missing := [path for path in paths if not path.exists()]:
         raise InvalidInput(f"There is no file or folder {missing[0]}.")
     reader = forms.classifier(model, version)
-    loaded, own = reader.model_for(NumberTask, ()), None
+    loaded, own = reader.page_models, None
     if form is not None:
         own = forms.from_files([], Path(form), reader) if form.endswith(".json") else reader.forms.load(form)
     counts: Counter[str] = Counter()

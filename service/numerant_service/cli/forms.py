@@ -88,7 +88,6 @@ def from_files(files: list[Path], definition: Path | None, reader: "Classifier")
     """With no files, the definition's `sheet` names one, beside it."""
     from numerant.inputs.documents import Documents, loadable
     from numerant.pages import Definition, make_form
-    from numerant.tasks import NumberTask
 
     text = definition.read_bytes() if definition else b"{}"
     given = Definition.parse(text)
@@ -97,4 +96,4 @@ def from_files(files: list[Path], definition: Path | None, reader: "Classifier")
             raise InvalidInput(f"{definition} needs a 'sheet': the name of the form's reference, in the same folder.")
         files = [definition.parent / sheet]
     with Documents(files) as entries:
-        return make_form(loadable(entries), given, reader.model_for(NumberTask, ()))
+        return make_form(loadable(entries), given, reader.page_models)

@@ -10,11 +10,11 @@ from numerant.arrays import Picture
 from numerant.inputs import images
 from numerant.inputs.batches import Item, Loaded
 from numerant.inputs.documents import single_page
-from numerant.pages import FormStore, read_page
+from numerant.pages import FormStore, PageModels, read_page
 from numerant.registry.model import Model, choose_model
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
-from numerant.tasks import Query, TaskKind
+from numerant.tasks import NumberTask, Query, TaskKind
 from numerant_service.serving import telemetry
 from numerant_service.serving.lanes import Batcher, Caller, ImportedBatcher, Lane, Result, Turns
 from numerant_service.serving.live import LiveModels
@@ -59,6 +59,9 @@ class DataPlane:
     ) -> Model:
         """Never a canary. Blocks on first use, to load it."""
         return self.models.get(name or kind.default_model(self._settings, shape), version).doing(kind)
+
+    def page_models(self, numbers: Model | None = None) -> PageModels:
+        return PageModels(numbers or self.model_for(NumberTask, ()), self.models.get)
 
     async def answer(self, request: Request, unpack: Callable[[], Content], body_bytes: int, caller: Caller) -> Any:
         """One image, which `unpack` takes out of a body of this size."""
@@ -123,7 +126,11 @@ class DataPlane:
         def work() -> PageReading:
             model, trial = self._chosen(request, ())
             own, page = None if form is None else self.forms.load(form), single_page(unpack())
-            read = partial(read_page, page, form=own, threshold=request.query.threshold, pictures=pictures)
+
+            def read(numbers: Model) -> PageReading:
+                models = self.page_models(numbers)
+                return read_page(page, models, own, threshold=request.query.threshold, pictures=pictures)
+
             reading = trial.answer_page(model, read, page.picture.nbytes) if trial else read(model)
             telemetry.count_answers(model, reading.cells().values())
             return reading

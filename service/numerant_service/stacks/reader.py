@@ -11,7 +11,7 @@ import msgspec
 
 from numerant.answers import PageReading
 from numerant.errors import InvalidInput, NumerantError, TooLarge
-from numerant.pages import read_page, with_stack
+from numerant.pages import PageModels, read_page, with_stack
 from numerant.registry.outages import StorageOutage
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
@@ -33,7 +33,9 @@ class OpenRun:
         storage = Storage(settings)
         self._stack = StoredStack(Folder(storage, settings.home, order.stack))
         self.key, self._run = (order.stack, order.run), self._stack.run(order.run)
-        self._model = Registry(storage).load(self._run.model, self._run.version)
+        registry = Registry(storage)
+        self._model = registry.load(self._run.model, self._run.version)
+        self._models = PageModels(self._model, registry.load_for_serving)
         self._form = self._stack.form(order.run)
         self.originals = Originals(self._stack.folder)
 
@@ -41,7 +43,7 @@ class OpenRun:
         if order.part is None:
             if self._form and PREPARING not in order.fatal_pages:
                 announce(PREPARING)
-                prepared = with_stack(self._form, self.originals.entries, self._model)
+                prepared = with_stack(self._form, self.originals.entries, self._models)
                 if prepared is not self._form:
                     self._stack.save_form(order.run, prepared)
                     self._form = prepared
@@ -61,7 +63,7 @@ class OpenRun:
                 page = entry.load()
                 self._stack.save_picture(number, page)
                 size = page.size
-                reading = read_page(page, self._model, self._form, pictures=True)
+                reading = read_page(page, self._models, self._form, pictures=True)
         except (InvalidInput, TooLarge) as error:
             reading.detail = str(error)
         except NumerantError:  # no fault of this page

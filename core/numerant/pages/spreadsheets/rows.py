@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from numerant.answers import Cell
-from numerant.pages.forms.checks import apply_checks
-from numerant.pages.forms.definition import Definition, FormField
+from numerant.pages.checks import apply_checks
+from numerant.pages.definition import Definition, FormField
 from numerant.pages.reading import PageResult
 
 WORDS = "[words]"

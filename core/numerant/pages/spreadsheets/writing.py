@@ -13,7 +13,7 @@ import msgspec
 
 from numerant import limits
 from numerant.errors import TooLarge
-from numerant.pages.forms.definition import Definition
+from numerant.pages.definition import Definition
 from numerant.pages.reading import PageResult
 from numerant.pages.spreadsheets.rows import Entry, Row, form_rows, form_titles, table_rows
 

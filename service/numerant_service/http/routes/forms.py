@@ -11,9 +11,8 @@ from numerant.errors import InvalidInput, NotFound, TooLarge
 from numerant.inputs.documents import Documents, loadable
 from numerant.inputs.images import encode_png
 from numerant.pages import Definition, Form, FormInfo, make_form
-from numerant.pages.forms.definition import DEFINITION_BYTES
+from numerant.pages.definition import DEFINITION_BYTES
 from numerant.registry.storage import checked_name
-from numerant.tasks import NumberTask
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import form_data
@@ -128,4 +127,4 @@ async def _definition(parts: FormData) -> bytes | None:
 def _made(files: list[UploadFile], given: bytes | None, services: Services) -> Form:
     definition = Definition.parse(given or b"{}")
     with Documents((f"{at}. {each.filename}", each.file) for at, each in enumerate(files, 1)) as entries:
-        return make_form(loadable(entries), definition, services.plane.model_for(NumberTask, ()))
+        return make_form(loadable(entries), definition, services.plane.page_models())

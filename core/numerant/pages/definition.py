@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from numerant import limits
 from numerant.errors import TooLarge, invalid_fields
-from numerant.pages.forms.checks import Check
+from numerant.pages.checks import Check
 from numerant.tasks.number.rules import Rules
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64, pattern=r"^[^\x00-\x1f]+$")]

@@ -9,11 +9,11 @@ import numpy as np
 
 from numerant import limits
 from numerant.arrays import Array, Ink, Picture
-from numerant.pages.cells import cut, read_cuts
-from numerant.pages.forms.definition import FormField
-from numerant.pages.forms.form import FormPage
+from numerant.pages.cutting import cut, read_cuts
+from numerant.pages.definition import FormField
 from numerant.pages.geometry import Box, bounds, components, corners_of, ink_of, kernel
-from numerant.pages.tables.grids import Grid, GridCell, find_ruling
+from numerant.pages.locating.forms.form import FormPage
+from numerant.pages.locating.tables.grids import Grid, GridCell, find_ruling
 from numerant.registry.model import Model
 from numerant.tasks import Query
 

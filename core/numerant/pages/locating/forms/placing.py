@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from numerant.arrays import Array
-from numerant.pages.forms.alignment import Sketch, correlation, detail, fits, refined
-from numerant.pages.forms.folds import Overlay, overlay
 from numerant.pages.geometry import Corners, bounds, corners_of, kernel, moved
+from numerant.pages.locating.forms.alignment import Sketch, correlation, detail, fits, refined
+from numerant.pages.locating.forms.folds import Overlay, overlay
 
 SURROUNDINGS = 22  # pixels of a sketch, on each side of a field
 SMALLEST = 32

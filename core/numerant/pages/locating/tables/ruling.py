@@ -8,7 +8,7 @@ import numpy as np
 
 from numerant.arrays import Array, Ink
 from numerant.pages.geometry import kernel
-from numerant.pages.tables.segments import STRIDE, Segments
+from numerant.pages.locating.tables.segments import STRIDE, Segments
 
 TOUCH = 5  # pixels: a line that stops this short of another still meets it
 NARROWEST = 11  # two lines that are closer than this are one double rule

@@ -7,18 +7,17 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from numerant.answers import Cell, PageReading
 from numerant.arrays import Array, Picture, Size
 from numerant.errors import InvalidInput
 from numerant.inputs.documents import Page
-from numerant.pages.cells import Cut, as_cell, as_words, cut, doubted, read_cuts
-from numerant.pages.forms.alignment import Sketch
-from numerant.pages.forms.blanks import without_print, writing_in
-from numerant.pages.forms.checks import apply_checks
-from numerant.pages.forms.definition import Definition, FormField
-from numerant.pages.forms.placing import Placement, place, tell_apart
+from numerant.pages.cutting import Cut, cut, read_cuts
+from numerant.pages.definition import Definition, FormField
 from numerant.pages.geometry import corners_of
-from numerant.pages.marks import Writing
+from numerant.pages.layout import FieldAddress, Layout, Region
+from numerant.pages.locating.forms.alignment import Sketch
+from numerant.pages.locating.forms.blanks import without_print, writing_in
+from numerant.pages.locating.forms.placing import Placement, place, tell_apart
+from numerant.pages.models import PageModels
 from numerant.registry.model import Model
 from numerant.tasks import Query
 
@@ -57,17 +56,16 @@ class Form:
             if min(left, top) < -0.02 * width or right > 1.02 * width or bottom > 1.02 * height:
                 raise InvalidInput(f"The box of {field.name!r} is not inside the reference, which is {width}x{height}.")
 
-    def read(self, page: Page, model: Model, threshold: float | None = None) -> PageReading:
+    def locate(self, page: Page, models: PageModels) -> Layout:
         sketch = Sketch(page.picture)
         placements = {number: place(each.sketch, sketch) for number, each in enumerate(self.pages, 1)}
         if not (matches := {number: each for number, each in placements.items() if each}):
-            return PageReading("unmatched", model.name, model.version, {}, detail="The page is not this form.")
+            return Layout(unmatched="The page is not this form.")
         number, sure = tell_apart(matches)
-        cells = dict(self._cells(page, model, threshold, number, matches[number]))
+        regions = list(self._regions(page, models.numbers, number, matches[number]))
         if not sure:
-            cells = {name: doubted(cell, "This may be another page of the form.") for name, cell in cells.items()}
-        cells, failed = apply_checks(self.definition.parsed_checks, cells)
-        return PageReading("ok", model.name, model.version, cells, form_page=number, failed_checks=failed or None)
+            regions = [each._replace(doubt="This may be another page of the form.") for each in regions]
+        return Layout(regions, form_page=number)
 
     def drawn(self, number: int) -> Array:
         """A page of the reference, from 1, in colour (blue, green, red), with its fields outlined and named."""
@@ -83,33 +81,16 @@ class Form:
     def fields_on(self, number: int) -> list[FormField]:
         return [field for field in self.definition.fields if field.page == number]
 
-    def _cells(
-        self, page: Page, model: Model, threshold: float | None, number: int, placement: Placement
-    ) -> Iterator[tuple[str, Cell]]:
-        own, fields, unfilled = self.pages[number - 1], self.fields_on(number), self.unfilled_fields(number, model)
-        places = [placement.field(own.box_of(field)) for field in fields]
-        writings: dict[str, Writing] = {}
-
-        def asked() -> Iterator[tuple[Cut, Query]]:
-            for field, (corners, _) in zip(fields, places, strict=True):
-                piece = cut(page.picture, corners)
-                if field.name in unfilled:
-                    piece, writings[field.name] = without_print(
-                        piece, own.blank_of(field, piece).picture, unfilled[field.name]
-                    )
-                else:
-                    writings[field.name] = writing_in(piece)
-                if not writings[field.name].bare:
-                    yield piece, Query(threshold, rules=field)
-
-        readings = iter(list(read_cuts(model, asked())))
-        for field, (corners, doubt) in zip(fields, places, strict=True):
-            writing = writings[field.name]
-            cell = as_cell(page, model, corners, None if writing.bare else next(readings), writing)
-            if field.words and cell.status != "blank":
-                yield field.name, as_words(cell)
+    def _regions(self, page: Page, model: Model, number: int, placement: Placement) -> Iterator[Region]:
+        own, unfilled = self.pages[number - 1], self.unfilled_fields(number, model)
+        for field in self.fields_on(number):
+            corners, doubt = placement.field(own.box_of(field))
+            cleaned = piece = cut(page.picture, corners)
+            if field.name in unfilled:
+                cleaned, writing = without_print(piece, own.blank_of(field, piece).picture, unfilled[field.name])
             else:
-                yield field.name, doubted(cell, doubt) if doubt else cell
+                writing = writing_in(piece)
+            yield Region(FieldAddress(field.name), corners, writing, doubt, cut=None if cleaned is piece else cleaned)
 
     def unfilled_fields(self, number: int, model: Model) -> dict[str, bool]:
         """The fields in which the form's own sheets have nothing but print, and whether that is more than rules.

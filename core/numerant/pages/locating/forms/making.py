@@ -13,13 +13,13 @@ from numerant import limits
 from numerant.arrays import Ink, Picture, Size
 from numerant.errors import InvalidInput, TooLarge
 from numerant.inputs.documents import Page, PageEntry
-from numerant.pages.forms.alignment import Sketch
-from numerant.pages.forms.definition import Definition
-from numerant.pages.forms.form import Form, FormPage
-from numerant.pages.forms.placing import Placement, place, tell_apart
-from numerant.pages.forms.proposals import propose
+from numerant.pages.definition import Definition
 from numerant.pages.geometry import components, ink_of, kernel, moved, resized
-from numerant.registry.model import Model
+from numerant.pages.locating.forms.alignment import Sketch
+from numerant.pages.locating.forms.form import Form, FormPage
+from numerant.pages.locating.forms.placing import Placement, place, tell_apart
+from numerant.pages.locating.forms.proposals import propose
+from numerant.pages.models import PageModels
 
 REFERENCE_PIXELS = 4_000_000
 MOST_SHEETS = 9  # of each page; more add little to what they have in common
@@ -61,7 +61,7 @@ class _Pile:
         return FormPage(self.reference, self.size, ~common, len(self.inks))
 
 
-def make_form(pages: Iterable[tuple[str, Page]], definition: Definition, model: Model) -> Form:
+def make_form(pages: Iterable[tuple[str, Page]], definition: Definition, models: PageModels) -> Form:
     """From pages and the names of their files. If `definition` has no fields, they are proposed.
 
     The first pages are the reference: as many as the definition names. After those, a page like an earlier one is
@@ -88,12 +88,12 @@ def make_form(pages: Iterable[tuple[str, Page]], definition: Definition, model: 
         raise InvalidInput("A form needs a file: a blank sheet, or filled ones.")
     own = [pile.page() for pile in piles]
     if not definition.fields:
-        fields = propose(own, [pile.inks for pile in piles], model)[: limits.FORM_FIELDS]
+        fields = propose(own, [pile.inks for pile in piles], models.numbers)[: limits.FORM_FIELDS]
         definition = Definition(fields=fields, blank=definition.blank)
     return Form(definition, own)
 
 
-def with_stack(form: Form, entries: Sequence[PageEntry], model: Model) -> Form:
+def with_stack(form: Form, entries: Sequence[PageEntry], models: PageModels) -> Form:
     """For a form defined from one filled sheet: the same form, knowing its print from what a stack's sheets share.
 
     Any other form, or a short stack, gives the form back as it is.
@@ -101,7 +101,7 @@ def with_stack(form: Form, entries: Sequence[PageEntry], model: Model) -> Form:
     piles = {
         number: _Pile(page.reference, page.size, page.sketch, [_ink(page.reference)])
         for number, page in enumerate(form.pages, 1)
-        if page.sheets == 1 and len(form.unfilled_fields(number, model)) < len(form.fields_on(number))
+        if page.sheets == 1 and len(form.unfilled_fields(number, models.numbers)) < len(form.fields_on(number))
     }
     if not piles or len(entries) < 2 * MOST_SHEETS * len(form.pages):
         return form

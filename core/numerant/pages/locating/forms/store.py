@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from numerant.errors import Conflict, NotFound
 from numerant.inputs.images import encode_png
-from numerant.pages.forms.definition import Definition, FormField
-from numerant.pages.forms.form import Form, FormPage
+from numerant.pages.definition import Definition, FormField
+from numerant.pages.locating.forms.form import Form, FormPage
 from numerant.registry.storage import Storage, checked_name, pack, unpack
 
 KEPT_LOADED = 8

@@ -7,7 +7,7 @@ import numpy as np
 
 from numerant.arrays import Array, Ink
 from numerant.pages.geometry import components, kernel
-from numerant.pages.tables.flattening import FAINTEST
+from numerant.pages.locating.tables.flattening import FAINTEST
 
 SHORTEST = 15  # pixels
 MOST_SEGMENTS = 2500

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
-from numerant.pages.cells import Cut
+from numerant.pages.cutting import Cut
 from numerant.pages.geometry import components, ink_of, kernel
 from numerant.pages.marks import BARE, Writing, measure, writing_mask
 

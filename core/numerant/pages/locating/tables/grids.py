@@ -10,11 +10,11 @@ import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
 from numerant.pages.geometry import Corners, corners_of
+from numerant.pages.locating.tables import ruling
+from numerant.pages.locating.tables.flattening import PIXELS, FlatPage, flatten
+from numerant.pages.locating.tables.merging import DRAWN, spans_of
+from numerant.pages.locating.tables.segments import SHORTEST, Segments, find_segments
 from numerant.pages.marks import Writing, measure, writing_mask
-from numerant.pages.tables import ruling
-from numerant.pages.tables.flattening import PIXELS, FlatPage, flatten
-from numerant.pages.tables.merging import DRAWN, spans_of
-from numerant.pages.tables.segments import SHORTEST, Segments, find_segments
 
 MOST_GRIDS = 400
 FAINT_RULE = 28  # of 255

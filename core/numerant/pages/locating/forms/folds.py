@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from numerant.arrays import Array, Ink
-from numerant.pages.forms.alignment import Sketch, detail, warped
 from numerant.pages.geometry import bending, fit_surface, interpolated, knot_weights, moved
+from numerant.pages.locating.forms.alignment import Sketch, detail, warped
 
 TILE = 40  # pixels of a half-size sketch
 REACH = 7
