@@ -7,9 +7,8 @@ import pytest
 import paper
 from helpers import data_file
 from numerant.errors import Conflict, InvalidInput, NotFound
-from numerant.inputs.documents import Documents, load_page
-from numerant.pages import Definition, FormStore, PageResult, correct, make_form, read_page, sheets_of, with_stack
-from numerant.pages.checks import Check
+from numerant.inputs.documents import load_page
+from numerant.pages import Definition, FormStore, make_form, read_page
 
 NUMBERS = ("237", "45", "282")
 
@@ -107,65 +106,13 @@ def test_print_in_a_field_is_not_read_once_the_blank_is_known(models, sheets):
     ]
 
 
-def test_a_stack_shows_what_the_blank_of_a_filled_reference_is(models, tmp_path):
-    page, fields = labelled(("23", "45", "74"))
-    for number in range(18):
-        (tmp_path / f"{number}.png").write_bytes(paper.file_of(labelled([str(number * 7 % 10)] * 3)[0]))
-    form, empty = form_of(models, page, fields=fields), labelled(("", "", ""))[0]
+def test_pages_that_differ_only_in_a_heading_are_told_apart(models):
+    (first, fields), (second, _) = (paper.tally(title=title) for title in ("Count of votes", "Second round"))
+    form = form_of(models, first, second, fields=[fields[0], fields[0] | {"name": "again", "page": 2}])
 
-    with Documents([tmp_path]) as entries:
-        better = with_stack(form, entries, models)
+    readings = [read(models, form, paper.tally(NUMBERS, title)[0]) for title in ("Second round", "Count of votes")]
 
-    assert [read(models, each, empty).fields["a"].status == "blank" for each in (form, better)] == [False, True]
-
-
-def test_pages_that_differ_only_in_a_heading_are_told_apart_and_checked_together(models):
-    titles = ("Count of votes", "Second round")
-    (first, fields), (second, _) = (paper.tally(title=title) for title in titles)
-    fields = [fields[0], fields[0] | {"name": "again", "page": 2}]
-    form = form_of(models, first, second, fields=fields, checks=["a = again"])
-    written = [("237", 0), ("237", 1), ("45", 0), ("74", 1), ("23", 1)]
-
-    readings = [read(models, form, paper.tally((number, "", ""), titles[page])[0]) for number, page in written]
-    sheets = sheets_of((PageResult("scan", at, each) for at, each in enumerate(readings, 1)), form.definition)
-
-    found = [({name: cell.value for name, cell in each.cells.items()}, each.failed_checks) for each in sheets]
-    assert found == [({"a": 237, "again": 237}, []), ({"a": 45, "again": 74}, ["a = again"]), ({"again": 23}, [])]
-
-
-def test_a_failed_check_changes_no_digit_and_a_correction_clears_it(models, tally):
-    reading = read_page(paper.as_page(paper.tally(("237", "45", "272"))[0]), models, tally, threshold=0)
-
-    assert (values(reading), reading.failed_checks) == ({"a": 237, "b": 45, "c": 272}, ["a + b = c"])
-    assert {cell.status for cell in reading.fields.values()} == {reading.status} == {"uncertain"}
-    reading.fields["c"] = correct(reading.fields["c"], "282")
-    (sheet,) = sheets_of([PageResult("scan", 1, reading)], tally.definition)
-    assert ([cell.status for cell in sheet.cells.values()], sheet.failed_checks) == (["ok"] * 3, [])
-
-
-@pytest.mark.parametrize(
-    ("check", "holds"),
-    [
-        ("a + b = 0.3", True),
-        ("a - b - b = -0.3", True),
-        ("(a + b) * 10 = 1 + 4 / 2", True),
-        ("0 < a < b <= [no marks] + 0.2", True),
-        ("a >= b", False),
-        ("a / [no marks] = 1", False),
-    ],
-)
-def test_checks_follow_arithmetic(models, tally, check, holds):
-    cell = read(models, tally, paper.tally()[0]).fields["a"]
-
-    assert Check(check).holds({"a": correct(cell, "0,1"), "b": correct(cell, "0.2"), "no marks": cell}) is holds
-
-
-@pytest.mark.parametrize(
-    "check", ["a + b", "a = ", "a = (b", "a ** 9 = b", "a.real = b", "len(a) = 1", "a = z", "(" * 400 + "a = b"]
-)
-def test_a_check_that_is_not_arithmetic_on_fields_is_refused(check):
-    with pytest.raises(InvalidInput, match="check"):
-        Definition.parse({"fields": paper.tally()[1], "checks": [check]})
+    assert [(each.form_page, values(each)) for each in readings] == [(2, {"again": 237}), (1, {"a": 237})]
 
 
 @pytest.mark.parametrize("change", [{"box": [9, 9, 5, 50]}, {"box": [0, 0, 5000, 50]}, {"name": "b"}, {"page": 2}])

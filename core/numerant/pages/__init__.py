@@ -12,7 +12,7 @@ from numerant.pages.cells import correct
 from numerant.pages.cutting import cell_picture
 from numerant.pages.definition import Definition, FormField
 from numerant.pages.locating.forms.form import Form
-from numerant.pages.locating.forms.making import make_form, with_stack
+from numerant.pages.locating.forms.making import make_form
 from numerant.pages.locating.forms.store import FormInfo, FormStore, form_from_bytes, form_to_bytes
 from numerant.pages.models import PageModels
 from numerant.pages.reading import PageResult, read_entry, read_page
@@ -37,6 +37,5 @@ __all__ = [
     "read_entry",
     "read_page",
     "sheets_of",
-    "with_stack",
     "write_spreadsheet",
 ]

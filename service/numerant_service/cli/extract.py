@@ -37,7 +37,7 @@ def extract(
     import cv2
 
     from numerant.inputs.documents import Documents
-    from numerant.pages import MEDIA_TYPES, with_stack, write_spreadsheet
+    from numerant.pages import MEDIA_TYPES, write_spreadsheet
     from numerant.pages.parallel import read_entries
     from numerant.settings import load_settings
 
@@ -57,7 +57,6 @@ def extract(
             print_left_out(name, "It is not named as an image, a PDF or a zip is.")
         if not entries:
             raise InvalidInput("There are no images or PDFs to read.")
-        own = own and with_stack(own, entries, loaded)
         results = read_entries(
             entries,
             loaded,

@@ -11,7 +11,7 @@ import msgspec
 
 from numerant.answers import PageReading
 from numerant.errors import InvalidInput, NumerantError, TooLarge
-from numerant.pages import PageModels, read_page, with_stack
+from numerant.pages import PageModels, read_page
 from numerant.registry.outages import StorageOutage
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
@@ -19,7 +19,7 @@ from numerant.settings import Settings
 from numerant_service import logs
 from numerant_service.logs import log
 from numerant_service.stacks.folder import Folder
-from numerant_service.stacks.messages import PREPARING, Order, Report
+from numerant_service.stacks.messages import Order, Report
 from numerant_service.stacks.originals import Originals
 from numerant_service.stacks.stored import ReadPage, StoredStack
 
@@ -36,17 +36,11 @@ class OpenRun:
         registry = Registry(storage)
         self._model = registry.load(self._run.model, self._run.version)
         self._models = PageModels(self._model, registry.load_for_serving)
-        self._form = self._stack.form(order.run)
+        self._form = self._stack.form()
         self.originals = Originals(self._stack.folder)
 
     def carry_out(self, order: Order, announce: Callable[[int], None]) -> Report:
         if order.part is None:
-            if self._form and PREPARING not in order.fatal_pages:
-                announce(PREPARING)
-                prepared = with_stack(self._form, self.originals.entries, self._models)
-                if prepared is not self._form:
-                    self._stack.save_form(order.run, prepared)
-                    self._form = prepared
             return Report(parts=self._stack.parts)
         pages = []
         for number in self._stack.pages_of(order.part):

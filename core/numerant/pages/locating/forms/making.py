@@ -1,7 +1,6 @@
 """Make a form from blank or filled sheets."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from math import sqrt
@@ -12,12 +11,12 @@ import numpy as np
 from numerant import limits
 from numerant.arrays import Ink, Picture, Size
 from numerant.errors import InvalidInput, TooLarge
-from numerant.inputs.documents import Page, PageEntry
+from numerant.inputs.documents import Page
 from numerant.pages.definition import Definition
 from numerant.pages.geometry import components, ink_of, kernel, moved, resized
 from numerant.pages.locating.forms.alignment import Sketch
 from numerant.pages.locating.forms.form import Form, FormPage
-from numerant.pages.locating.forms.placing import Placement, place, tell_apart
+from numerant.pages.locating.forms.placing import Placement, place
 from numerant.pages.locating.forms.proposals import propose
 from numerant.pages.models import PageModels
 
@@ -91,29 +90,6 @@ def make_form(pages: Iterable[tuple[str, Page]], definition: Definition, models:
         fields = propose(own, [pile.inks for pile in piles], models.numbers)[: limits.FORM_FIELDS]
         definition = Definition(fields=fields, blank=definition.blank)
     return Form(definition, own)
-
-
-def with_stack(form: Form, entries: Sequence[PageEntry], models: PageModels) -> Form:
-    """For a form defined from one filled sheet: the same form, knowing its print from what a stack's sheets share.
-
-    Any other form, or a short stack, gives the form back as it is.
-    """
-    piles = {
-        number: _Pile(page.reference, page.size, page.sketch, [_ink(page.reference)])
-        for number, page in enumerate(form.pages, 1)
-        if page.sheets == 1 and len(form.unfilled_fields(number, models.numbers)) < len(form.fields_on(number))
-    }
-    if not piles or len(entries) < 2 * MOST_SHEETS * len(form.pages):
-        return form
-    for entry in entries[: min(MOST_SHEETS * len(form.pages), limits.FORM_SHEETS)]:
-        with suppress(InvalidInput, TooLarge):
-            page = entry.load()
-            sketch = Sketch(page.picture)
-            placed = {number: each for number, own in enumerate(form.pages, 1) if (each := place(own.sketch, sketch))}
-            if placed and (number := tell_apart(placed)[0]) in piles:
-                piles[number].add(page, placed[number])
-    known = {number: pile.page() for number, pile in piles.items() if len(pile.inks) > MOST_SHEETS // 2}
-    return Form(form.definition, [known.get(number, page) for number, page in enumerate(form.pages, 1)])
 
 
 def _pile(page: Page) -> _Pile:
