@@ -5,7 +5,7 @@ import pytest
 
 from numerant.errors import InvalidInput
 from numerant.tasks import NumberTask, Query
-from numerant.tasks.base import Speaker
+from numerant.tasks.base import ModelVersion
 from numerant.tasks.number import ctc
 from numerant.tasks.number.rules import TRUST, Rules
 from numerant.tasks.number.values import same_value
@@ -34,7 +34,7 @@ class Network:
 def read(places, digits_only=False, **rules):
     network = places if isinstance(places, Network) else Network(places)
     query = Query(rules=Rules.of(**rules), digits_only=digits_only)
-    return TASK.answer(network, Speaker("m", "v", 0.9), [(TASK.prepare(PICTURE), query)])[0]
+    return TASK.answer(network, ModelVersion("m", "v", 0.9), [(TASK.prepare(PICTURE), query)])[0]
 
 
 def test_a_sure_strip_is_read_once_and_a_doubtful_one_is_outvoted_by_its_other_poses():
@@ -66,7 +66,7 @@ def test_a_doubtful_slash_in_a_long_number_is_a_doubtful_1_and_a_plain_one_stand
 def test_a_batch_shares_its_inference_calls():
     network = Network([{"4": 0.6, "9": 0.4}])
 
-    TASK.answer(network, Speaker("m", "v", 0.9), [(TASK.prepare(PICTURE), Query())] * 50)
+    TASK.answer(network, ModelVersion("m", "v", 0.9), [(TASK.prepare(PICTURE), Query())] * 50)
 
     assert network.calls == [50, 50, 50]
 

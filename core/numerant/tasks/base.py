@@ -34,8 +34,8 @@ class Query:
             raise InvalidInput(f"Got the threshold {self.threshold}; it must be from 0 to 1.")
 
 
-class Speaker(NamedTuple):
-    """The version that answers."""
+class ModelVersion(NamedTuple):
+    """The version that an answer comes from."""
 
     model: str
     version: str
@@ -55,6 +55,12 @@ class Task(ABC, Generic[Prepared, Answer]):
     reads: ClassVar[str]  # in words, for messages
     route: ClassVar[str]
     draft_side: ClassVar[int]  # a JPEG is decoded at a reduced size, while both sides stay above this
+    reads_lines: ClassVar[bool] = False  # pictures of any size, column by column; else squares of one symbol
+
+    @classmethod
+    def can_read(cls, samples_of: TaskName) -> bool:
+        """Whether it can learn from, and be scored on, what was labelled for that task."""
+        return samples_of == cls.name
 
     @staticmethod
     @abstractmethod
@@ -80,11 +86,11 @@ class Task(ABC, Generic[Prepared, Answer]):
         """`size` is that of the original, which `picture` may be a reduced copy of."""
 
     @abstractmethod
-    def answer(self, run: Run, speaker: Speaker, asked: Sequence[tuple[Prepared, Query]]) -> list[Answer]:
+    def answer(self, run: Run, origin: ModelVersion, asked: Sequence[tuple[Prepared, Query]]) -> list[Answer]:
         """Run the network on all of them together, and judge each result."""
 
     @abstractmethod
-    def batch(self, speaker: Speaker, answers: Iterable[Answer | NumerantError], query: Query) -> object:
+    def batch(self, origin: ModelVersion, answers: Iterable[Answer | NumerantError], query: Query) -> object:
         """The reply to a batch, in which each error is an invalid item."""
 
     @abstractmethod

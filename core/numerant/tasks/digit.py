@@ -13,7 +13,7 @@ from numerant.errors import NumerantError
 from numerant.inputs.images import DRAFT_SIDE, data_url
 from numerant.preprocessing import normalise, normalise_stack
 from numerant.settings import Settings
-from numerant.tasks.base import Query, Run, Speaker, Task
+from numerant.tasks.base import ModelVersion, Query, Run, Task
 
 DIGITS = "0123456789"
 NO_OPINION = [0.1] * 10
@@ -58,22 +58,22 @@ class DigitTask(Task[Prepared, Prediction]):
     def prepare(self, picture: Picture, size: Size | None = None) -> Prepared:
         return picture if picture.shape == (self.side, self.side) else Framed(self.as_sample(picture))
 
-    def answer(self, run: Run, speaker: Speaker, asked: Sequence[tuple[Prepared, Query]]) -> list[Prediction]:
+    def answer(self, run: Run, origin: ModelVersion, asked: Sequence[tuple[Prepared, Query]]) -> list[Prediction]:
         inks = self._inks([prepared for prepared, _ in asked])
         inked = [ink for ink in inks if ink is not None]
         rows = iter(run(np.array(inked)).astype(float).round(6).tolist() if inked else ())
-        model, version, _ = speaker
+        model, version, _ = origin
         answers = []
         for ink, (_, query) in zip(inks, asked, strict=True):
             if ink is None:
                 answers.append(Prediction(None, 0.0, "blank", NO_OPINION, model, version))
                 continue
             confidence = max(odds := next(rows))
-            status, seen = speaker.status(confidence, query), data_url(ink) if query.explain else None
+            status, seen = origin.status(confidence, query), data_url(ink) if query.explain else None
             answers.append(Prediction(odds.index(confidence), confidence, status, odds, model, version, seen))
         return answers
 
-    def batch(self, speaker: Speaker, answers: Iterable[Prediction | NumerantError], query: Query) -> Batch:
+    def batch(self, origin: ModelVersion, answers: Iterable[Prediction | NumerantError], query: Query) -> Batch:
         items = [
             Answer(None, 0.0, "invalid", str(each))
             if isinstance(each, NumerantError)
@@ -82,7 +82,7 @@ class DigitTask(Task[Prepared, Prediction]):
             )
             for each in answers
         ]
-        return Batch(speaker.model, speaker.version, items)
+        return Batch(origin.model, origin.version, items)
 
     def as_sample(self, picture: Picture) -> Ink | None:
         return normalise(picture, self.preprocessing, self.side)

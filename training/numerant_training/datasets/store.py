@@ -19,7 +19,7 @@ from numerant.errors import Conflict, InvalidDataset, NotFound
 from numerant.inputs.images import to_bytes
 from numerant.preprocessing.levels import shrink
 from numerant.registry.storage import Storage, checked_name, unpack
-from numerant.tasks import Task, TaskName
+from numerant.tasks import DigitTask, Task, TaskName
 from numerant.tasks.digit import DIGITS
 from numerant_training.datasets.samples import as_texts, fingerprint
 from numerant_training.recipes.planning import Outline
@@ -65,14 +65,14 @@ class Pictures:
 
     def readable_by(self, task: Task[Any, Any], name: str) -> Self:
         """Corrections to every model share one data set, so of that a digit model takes the single digits."""
-        if task.name != "digit" or self.task == "digit":
+        if task.can_read(self.task):
             return self
         if digits := self._digit_corrections(name):
             return digits
         raise InvalidDataset(f"{name!r} holds whole numbers, which a model of single digits cannot read.")
 
     def outline(self, name: str) -> Outline:
-        digits = self._digit_corrections(name) if self.task == "number" else None
+        digits = None if DigitTask.can_read(self.task) else self._digit_corrections(name)
         return Outline(self.task, self.side, len(self.labels), digits=digits.outline(name) if digits else None)
 
     def _digit_corrections(self, name: str) -> Self | None:

@@ -10,7 +10,7 @@ from numerant.errors import InvalidRecipe
 from numerant.preprocessing import LINE_FRAMINGS, Preprocessing
 from numerant.registry.card import Card
 from numerant.registry.versions import Registry
-from numerant.tasks import TASKS, DigitTask, NumberTask, Task, TaskName
+from numerant.tasks import TASKS, Task, TaskName
 from numerant_training.recipes.cookbook import check_size, override
 from numerant_training.recipes.schema import Recipe
 
@@ -36,6 +36,13 @@ class Outline(NamedTuple):
         """The task to take it for, when no model is named."""
         return "digit" if self.digits and 2 * self.digits.samples >= self.samples else self.task
 
+    def part_for(self, task: type[Task[Any, Any]]) -> "Outline":
+        """All of it, unless the task can read only its single digits."""
+        return self.digits if self.digits and not task.can_read(self.task) else self
+
+    def suits(self, task: type[Task[Any, Any]]) -> bool:
+        return self.task == task.name if self.built_in else task.can_read(self.part_for(task).task)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -48,11 +55,9 @@ def plan(recipe: Recipe, registry: Registry, outline_of: Callable[[str], Outline
     data = outline_of(recipe.dataset)
     parent = registry.card(recipe.parent, recipe.parent_version) if recipe.parent else None
     recipe = _inherit(recipe, parent) if parent else recipe
-    if recipe.task == "digit" and data.digits:
-        data = data.digits
+    data = data.part_for(TASKS[recipe.task])
     task = parent.as_task() if parent else _new_task(recipe, data)
-    # Any single digit is also a whole number.
-    if (data.built_in or data.task == "number") and task.name != data.task:
+    if not data.suits(type(task)):
         reader = repr(parent.model) if parent else f"A network with the {recipe.loss} loss"
         raise InvalidRecipe(f"{reader} reads {task.reads}, but {recipe.dataset!r} holds {TASKS[data.task].reads}.")
     if parent and data.built_in and data.side and parent.side != data.side:
@@ -66,10 +71,11 @@ def plan(recipe: Recipe, registry: Registry, outline_of: Callable[[str], Outline
 
 
 def _new_task(recipe: Recipe, data: Outline) -> Task[Any, Any]:
-    if recipe.task == NumberTask.name:
+    kind = TASKS[recipe.task]
+    if kind.reads_lines:
         preprocessing = recipe.preprocessing or "line-2"
-        return NumberTask(preprocessing, LINE_FRAMINGS[preprocessing].height)
-    return DigitTask("scale-only" if data.side == 8 else recipe.preprocessing or data.preprocessing, data.side)
+        return kind(preprocessing, LINE_FRAMINGS[preprocessing].height)
+    return kind("scale-only" if data.side == 8 else recipe.preprocessing or data.preprocessing, data.side)
 
 
 def _inherit(recipe: Recipe, parent: Card) -> Recipe:

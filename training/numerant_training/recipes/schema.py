@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from numerant import limits
 from numerant.preprocessing import LINE_FRAMINGS, Preprocessing
 from numerant.registry.storage import NAME_PATTERN
-from numerant.tasks import TaskName
+from numerant.tasks import TASKS, TaskName
 from numerant_training.recipes.layers import Conv, Dense, Layer, Pool, Projection, Recurrent, Section, Shape
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
@@ -203,16 +203,17 @@ class Recipe(Section):
             raise ValueError(f"{self.optimizer.kind} needs a steady loss: turn off dropout and distortions")
         if self.regularization.distillation and (self.optimizer.searches or not self.parent):
             raise ValueError("distillation needs a parent, and an optimizer that takes gradient steps")
-        if self.preprocessing and (self.task == "number") != (self.preprocessing in LINE_FRAMINGS):
+        reads_lines = TASKS[self.task].reads_lines
+        if self.preprocessing and reads_lines != (self.preprocessing in LINE_FRAMINGS):
             raise ValueError(f"the ctc loss and the {' or '.join(LINE_FRAMINGS)} preprocessing only work together")
-        if self.task == "number" and (self.screen or any(network.mixes_columns for network in self.networks())):
+        if reads_lines and (self.screen or any(network.mixes_columns for network in self.networks())):
             raise ValueError(
                 "a ctc network keeps its columns apart: it takes no dense layer, recurrent layer, screen, "
                 "projection, svm, convex, boosting, deskew, width or looks"
             )
         if self.svm and self.loss != "cross_entropy":
             raise ValueError("an svm's features are trained with the cross_entropy loss")
-        if self.task == "number" and self.data.label_noise:
+        if reads_lines and self.data.label_noise:
             raise ValueError("label_noise is for single digits")
         if self.parent_version and not self.parent:
             raise ValueError("parent_version needs a parent")

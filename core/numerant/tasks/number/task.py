@@ -15,7 +15,7 @@ from numerant.preprocessing import LINE_FRAMINGS
 from numerant.preprocessing.field import HEIGHT, unpadded
 from numerant.preprocessing.line import Line
 from numerant.settings import Settings
-from numerant.tasks.base import FOREIGN, Query, Run, Speaker, Task
+from numerant.tasks.base import FOREIGN, ModelVersion, Query, Run, Task, TaskName
 from numerant.tasks.number import ctc, values
 from numerant.tasks.number.boxes import symbol_boxes
 from numerant.tasks.number.decoder import Decoded, decode
@@ -42,6 +42,11 @@ class NumberTask(Task[Field, Reading]):
     reads = "whole numbers"
     route = "/read"
     draft_side = 400  # a number needs more of a photo's detail than a digit does
+    reads_lines = True
+
+    @classmethod
+    def can_read(cls, samples_of: TaskName) -> bool:
+        return samples_of in (cls.name, "digit")  # any single digit is also a whole number
 
     @staticmethod
     def default_model(settings: Settings, shape: tuple[int, ...]) -> str:
@@ -62,13 +67,13 @@ class NumberTask(Task[Field, Reading]):
         size = size or (picture.shape[1], picture.shape[0])
         return Field(LINE_FRAMINGS[self.preprocessing].frame(picture), np.divide(size, picture.shape[::-1]), size)
 
-    def answer(self, run: Run, speaker: Speaker, asked: Sequence[tuple[Field, Query]]) -> list[Reading]:
+    def answer(self, run: Run, origin: ModelVersion, asked: Sequence[tuple[Field, Query]]) -> list[Reading]:
         inked = [(line.ink, query) for (line, _, _), query in asked if line]
         decoded = iter(decode(run, self.alphabet, [ink for ink, _ in inked], [query for _, query in inked]))
-        return [self._judge(each, next(decoded) if each.line else None, speaker, query) for each, query in asked]
+        return [self._judge(each, next(decoded) if each.line else None, origin, query) for each, query in asked]
 
-    def batch(self, speaker: Speaker, answers: Iterable[Reading | NumerantError], query: Query) -> Readings:
-        model, version, _ = speaker
+    def batch(self, origin: ModelVersion, answers: Iterable[Reading | NumerantError], query: Query) -> Readings:
+        model, version, _ = origin
         readings = [
             Reading("", None, 0.0, "invalid", [], [], model, version, str(each))
             if isinstance(each, NumerantError)
@@ -99,8 +104,8 @@ class NumberTask(Task[Field, Reading]):
     def agrees(label: str, text: str) -> bool:
         return values.same_value(label, text)
 
-    def _judge(self, field: Field, decoded: Decoded | None, speaker: Speaker, query: Query) -> Reading:
-        line, model, version = field.line, speaker.model, speaker.version
+    def _judge(self, field: Field, decoded: Decoded | None, origin: ModelVersion, query: Query) -> Reading:
+        line, model, version = field.line, origin.model, origin.version
         seen = data_url(line.ink) if line and query.explain else None
         if not (line and decoded) or (empty := emptiness(line, decoded)) == "blank":
             return Reading("", None, 0.0, "blank", [], [], model, version, seen=seen)
@@ -129,7 +134,7 @@ class NumberTask(Task[Field, Reading]):
             if other.confidence >= LEAST_ALTERNATIVE and shown(other.text) != shown(text)
         ]
         confidence = round(min(confidence, 1), 6)
-        status = "uncertain" if doubt else speaker.status(confidence, query)
+        status = "uncertain" if doubt else origin.status(confidence, query)
         return Reading(
             shown(text), value_of(text), confidence, status, digits, alternatives, model, version, doubt, seen
         )

@@ -42,7 +42,7 @@ class Result(NamedTuple):
 def model_metadata(services: Services, name: str, version: str | None) -> dict[str, Any]:
     """It blocks."""
     card = services.models.get(name, version).card
-    image = [card.side] * 2 if card.task == "digit" else [-1, -1]
+    image = [-1, -1] if TASKS[card.task].reads_lines else [card.side] * 2
     return {
         "name": name,
         "versions": services.registry.versions(name),
@@ -84,7 +84,7 @@ def _understood(asked: Inference, model: Model) -> tuple[Request, Sequence[tenso
     task, query = model.card.task, NO_OPTIONS
     if options := {name: value for name, value in asked.parameters.items() if name in PARAMETERS}:
         try:
-            query = (Options if task == "digit" else ReadOptions).model_validate(options).request.query
+            query = (ReadOptions if TASKS[task].reads_lines else Options).model_validate(options).request.query
         except ValidationError as error:
             raise invalid_fields([{**each, "loc": ("parameters", *each["loc"])} for each in error.errors()]) from None
     request = Request(TASKS[task], query, asked.model, asked.version)

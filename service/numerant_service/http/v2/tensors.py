@@ -9,7 +9,7 @@ import numpy as np
 from numerant.arrays import Array
 from numerant.errors import InvalidInput
 from numerant.inputs import pixels
-from numerant.tasks import TaskName
+from numerant.tasks import TASKS, TaskName
 from numerant_service.http.transport import bodies
 from numerant_service.serving.data_plane import Content
 
@@ -70,7 +70,7 @@ class Input(NamedTuple):
             bodies.check_count(size)
             data = _files(data, size) if isinstance(data, bytes) else data
         else:
-            lone = len(shape) == 1 or shape in ([8, 8], [28, 28]) or (task == "number" and len(shape) == 2)
+            lone = len(shape) == 1 or shape in ([8, 8], [28, 28]) or (TASKS[task].reads_lines and len(shape) == 2)
             shape = [1, *shape] if lone else shape
             bodies.check_count(shape[0])
         if isinstance(data, bytes):
