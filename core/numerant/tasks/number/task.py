@@ -21,7 +21,7 @@ from numerant.tasks.number.boxes import symbol_boxes
 from numerant.tasks.number.decoder import Decoded, decode
 from numerant.tasks.number.emptiness import emptiness
 
-ALPHABET = "0123456789.,-/: x?"  # of a new model; a stored one has its own in its card
+ALPHABET = '0123456789.,-/: x?+°%"'  # of a new model; a stored one has its own in its card
 MOST_ALTERNATIVES = 4
 LEAST_ALTERNATIVE = 0.001
 TRANSCRIBED_TOGETHER = 256

@@ -5,19 +5,21 @@ from decimal import Decimal
 from functools import lru_cache
 
 FILLER = "x"  # a cross or a blot in a box that is not used
+DITTO = '"'  # alone in its cell: the same as above
 EXACT_DIGITS = 15  # JSON's readers and spreadsheets round anything longer
 
-_CLOSING = re.compile(r" ?[.,]?-*$")  # as in "300.-"
-_DECIMAL = re.compile(r"-?(\d+|\d*[.,]\d+)")
+_CLOSING = re.compile(r" ?([°%]|[.,]?-*)$")  # as in "88°", "67%" and "300.-"
+_DEGREES_BEFORE_PART = re.compile(r"°(?=[.,]\d)")  # as in "12°.5"
+_DECIMAL = re.compile(r"[-+]?(\d+|\d*[.,]\d+)")
 _GROUPED = re.compile(
-    r"(?P<whole>-?[1-9]\d{0,2}(?P<mark>[.,])(\d{2,3}(?P=mark))*\d{3})((?!(?P=mark))[.,](?P<part>\d+))?"
+    r"(?P<whole>[-+]?[1-9]\d{0,2}(?P<mark>[.,])(\d{2,3}(?P=mark))*\d{3})((?!(?P=mark))[.,](?P<part>\d+))?"
 )
 
 
 @lru_cache(maxsize=4096)
 def meanings(text: str) -> tuple[Decimal, ...]:
-    """None for a date or a word; two for `1,234`, whose comma may part thousands or decimals."""
-    text = _CLOSING.sub("", text.strip(FILLER + " "), count=1)
+    """None for a date, a ditto or a word; two for `1,234`, whose comma may part thousands or decimals."""
+    text = _CLOSING.sub("", _DEGREES_BEFORE_PART.sub("", text.strip(FILLER + " "), count=1), count=1)
     found = [Decimal(text.replace(",", "."))] if _DECIMAL.fullmatch(text) else []
     if grouped := _GROUPED.fullmatch(text):
         found.append(Decimal(f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['part'] or ''}"))

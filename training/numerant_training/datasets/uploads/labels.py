@@ -16,8 +16,8 @@ FIELD_SHAPE = 1.5  # width over height; a photo of one digit is seldom wider
 
 _DIGIT_SHAPES = {(side, side) for side in SIDES.values()}
 _KEPT_AS_TEXT = re.compile(r"""^(?:="(.*)"|'(.*))$""")  # how a spreadsheet is made to keep the zeros of 007
-_TYPOGRAPHY = str.maketrans("\u2212\u2010\u2011\u2013\u2014\u2044X", "-----/x")
-_FULL_WIDTH = {0xFEE0 + ord(symbol): symbol for symbol in ALPHABET.replace(" ", "")}  # as East Asian keyboards type
+_TYPOGRAPHY = str.maketrans("\u2212\u2010\u2011\u2013\u2014\u2044X\u00b7\u00ba\u201d\u3003", '-----/x.°""')
+_FULL_WIDTH = {0xFEE0 + ord(symbol): symbol for symbol in ALPHABET if "!" <= symbol <= "~"}  # East Asian keyboards
 
 
 def parse(labels: Sequence[str], places: Sequence[str], pictures: Sequence[Picture]) -> list[str]:
@@ -65,8 +65,8 @@ def text_of(cell: str, where: str) -> str:
     if (text := text_in(cell)) is None:
         stranger = next(symbol for symbol in cell if not symbol.isspace() and text_in(f"0{symbol}:") is None)
         raise InvalidDataset(
-            f"{where}: the label {cell[:40]!r} holds {stranger!r}. A label is made of 0-9 . , - / : and spaces, with "
-            "x for a filler and ? for other writing, or is empty for a blank field."
+            f"{where}: the label {cell[:40]!r} holds {stranger!r}. A label is made of 0-9 . , - + / : ° % and spaces, "
+            'with x for a filler, " for a ditto and ? for other writing, or is empty for a blank field.'
         )
     if len(text) > limits.NUMBER_DIGITS:
         raise InvalidDataset(f"{where}: the label has {len(text):,} symbols; the limit is {limits.NUMBER_DIGITS}.")
