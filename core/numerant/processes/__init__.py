@@ -1,0 +1,10 @@
+"""Work that may crash, hang or take all memory, done in a child process that can be killed.
+
+Process pools, as in the standard library, loky and Pebble, unpickle what a child sends. So a hostile file that took
+over the child would have the parent too. They also import the caller's main script again, and pass on its secrets.
+"""
+
+from numerant.processes.supervisor import Child, Crashed, OutOfTime
+from numerant.processes.system import cores, lower_priority
+
+__all__ = ["Child", "Crashed", "OutOfTime", "cores", "lower_priority"]

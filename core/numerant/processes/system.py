@@ -1,0 +1,36 @@
+"""What differs between operating systems."""
+
+import ctypes
+import os
+import signal
+import struct
+import sys
+from contextlib import suppress
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def lower_priority(niceness: int) -> None:
+    if sys.platform != "win32":
+        os.nice(niceness)
+
+
+def kill_group(leader: int) -> None:
+    """Kill what is left of a process group. Windows has none, and does the same for `bind_descendants`."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def bind_descendants() -> None:
+    """Have Windows end whatever this process starts, when it ends: it alone holds a job that they all belong to."""
+    if sys.platform == "win32":
+        kill_on_job_close, extended_limits, this_process = 0x2000, 9, ctypes.c_void_p(-1)
+        limits = struct.pack("16xI124x", kill_on_job_close)  # a JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        kernel.SetInformationJobObject(job, extended_limits, limits, len(limits))
+        kernel.AssignProcessToJobObject(job, this_process)
