@@ -56,3 +56,4 @@ class Layout(NamedTuple):
     form_page: int | None = None  # from 1
     notes: Sequence[str] = ()  # what a person must be told about the page as a whole
     unmatched: str | None = None  # why the page is not the form, or has no table
+    blank: bool = False  # it is unmatched because there is nothing on it, as on the back of a sheet

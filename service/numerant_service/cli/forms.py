@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from numerant.errors import InvalidInput
-from numerant_service.cli.common import print_table
+from numerant_service.cli.common import print_left_out, print_table
 
 if TYPE_CHECKING:
     from numerant import Classifier
@@ -96,4 +96,9 @@ def from_files(files: list[Path], definition: Path | None, reader: "Classifier")
             raise InvalidInput(f"{definition} needs a 'sheet': the name of the form's reference, in the same folder.")
         files = [definition.parent / sheet]
     with Documents(files) as entries:
-        return make_form(loadable(entries), given, reader.page_models)
+        for name in entries.left_out:
+            print_left_out(name, "It is not named as an image, a PDF or a zip is.")
+        form = make_form(loadable(entries), given, reader.page_models)
+    for sheet in form.left_out:
+        print_left_out(f"{sheet.file}, page {sheet.page}", sheet.reason)
+    return form

@@ -48,6 +48,7 @@ async def create_form(request: Request, response: Response, services: Svc) -> Fo
 
     The first `file` is the reference, in whose pixels the boxes are given. A field takes the rules of /read. With
     no `definition`, the fields are proposed: look at them in /forms/{name}/pages/1.png, and PUT what you keep.
+    `left_out` names each sheet that was of no use. Files are numbered there in the order in which they were sent.
     """
     async with form_data.parsed(request, MOST_FILES) as parts:
         name, files = parts.get("name"), form_data.files(parts)

@@ -26,7 +26,7 @@ class Rival(NamedTuple):
     is_row: bool  # it is one step in a close, strong rhythm
 
 
-class Sketch:
+class InkMap:
     """A sheet's ink, at the sizes and in the forms that aligning needs."""
 
     def __init__(self, picture: Picture) -> None:
@@ -74,11 +74,11 @@ class Sketch:
 
 
 class Fit(NamedTuple):
-    matrix: Array  # from the reference's sketch to the page's
+    matrix: Array  # from the reference's ink map to the page's
     correlation: float
 
 
-def fits(reference: Sketch, page: Sketch) -> Iterator[Fit]:
+def fits(reference: InkMap, page: InkMap) -> Iterator[Fit]:
     """The best guess of each kind, the cheapest kind first."""
     for guesses in _guesses(reference, page):
         tried = [refined(reference, page, guess) for guess in _likeliest(reference, page, guesses)]
@@ -86,13 +86,13 @@ def fits(reference: Sketch, page: Sketch) -> Iterator[Fit]:
             yield max(tried, key=lambda each: each.correlation)
 
 
-def _likeliest(reference: Sketch, page: Sketch, guesses: list[Array]) -> list[Array]:
+def _likeliest(reference: InkMap, page: InkMap, guesses: list[Array]) -> list[Array]:
     scores = [_likeness(reference, page, guess) for guess in guesses]
     ranked = np.argsort(scores)[::-1][:2]
     return [guesses[at] for at in ranked if scores[at] > max(scores) - 0.15]
 
 
-def refined(reference: Sketch, page: Sketch, matrix: Array) -> Fit:
+def refined(reference: InkMap, page: InkMap, matrix: Array) -> Fit:
     """By enhanced correlation (Evangelidis and Psarakis 2008)."""
     shrink = scaling(1 / COARSE, 1 / COARSE)
     seen, step = _coarse(warped(page, matrix, reference)), np.eye(3, dtype=np.float32)
@@ -107,7 +107,7 @@ def refined(reference: Sketch, page: Sketch, matrix: Array) -> Fit:
     return max(fits, key=lambda each: each.correlation, default=Fit(np.eye(3), -1))
 
 
-def warped(page: Sketch, matrix: Array, reference: Sketch) -> Ink:
+def warped(page: InkMap, matrix: Array, reference: InkMap) -> Ink:
     return cv2.warpPerspective(page.ink, matrix, reference.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
@@ -149,11 +149,11 @@ def _coarse(ink: Ink) -> Array:
     return np.asarray(small - cv2.blur(small, (21, 21)))
 
 
-def _likeness(reference: Sketch, page: Sketch, matrix: Array) -> float:
+def _likeness(reference: InkMap, page: InkMap, matrix: Array) -> float:
     return correlation(reference.coarse, _coarse(warped(page, matrix, reference)))
 
 
-def _guesses(reference: Sketch, page: Sketch) -> Iterator[list[Array]]:
+def _guesses(reference: InkMap, page: InkMap) -> Iterator[list[Array]]:
     """Lists of guesses, the cheapest first."""
     frame, whole = corners_of((0, 0, *reference.size)), corners_of((0, 0, *page.size))
     yield _onto(frame, whole, reference, page)
@@ -163,13 +163,13 @@ def _guesses(reference: Sketch, page: Sketch) -> Iterator[list[Array]]:
         yield _onto(frame if own is None else own, paper, reference, page)
 
 
-def _onto(start: Array, end: Array, reference: Sketch, page: Sketch) -> list[Array]:
+def _onto(start: Array, end: Array, reference: InkMap, page: InkMap) -> list[Array]:
     turns = (np.roll(end, turn, axis=0).astype(np.float32) for turn in range(4))
     matrices = (cv2.getPerspectiveTransform(start.astype(np.float32), turn) for turn in turns)
     return [matrix for matrix in matrices if _is_a_view(matrix, reference, page)]
 
 
-def _by_features(reference: Sketch, page: Sketch) -> list[Array]:
+def _by_features(reference: InkMap, page: InkMap) -> list[Array]:
     (own, wanted), (points, found) = reference.features, page.features
     if wanted is None or found is None or min(len(own), len(points)) < 8:
         return []
@@ -201,7 +201,7 @@ def _paper(grey: Picture) -> Array | None:
     return corners if cv2.contourArea(corners, oriented=True) > 0 else corners[::-1]
 
 
-def _is_a_view(matrix: Array, reference: Sketch, page: Sketch) -> bool:
+def _is_a_view(matrix: Array, reference: InkMap, page: InkMap) -> bool:
     """Whether a camera could see the sheet so: not mirrored, folded over, squashed or out of all scale."""
     frame = corners_of((0, 0, *reference.size))
     depths = frame @ matrix[2, :2] + matrix[2, 2]

@@ -7,19 +7,19 @@ import numpy as np
 
 from numerant.arrays import Array, Ink
 from numerant.pages.geometry import bending, fit_surface, interpolated, knot_weights, moved
-from numerant.pages.locating.forms.alignment import Sketch, detail, warped
+from numerant.pages.locating.forms.alignment import InkMap, detail, warped
 
-TILE = 40  # pixels of a half-size sketch
+TILE = 40  # pixels of a half-size ink map
 REACH = 7
 KNOTS = (6, 6)
 STIFFNESS = 0.03
-GROWTH = 70  # pixels of a sketch
+GROWTH = 70  # pixels of an ink map
 
 
 class Overlay(NamedTuple):
     """A page laid over a reference."""
 
-    matrix: Array  # from the reference's sketch to the page's
+    matrix: Array  # from the reference's ink map to the page's
     shifts: Array  # (down, across, 2): the knots of what is added to a point before that
     ink: Ink  # the page's, in the reference's frame
     visible: Array  # where the picture of the page reaches
@@ -35,7 +35,7 @@ class Tiles(NamedTuple):
     sureness: Array  # of the move along each axis
 
 
-def overlay(reference: Sketch, page: Sketch, matrix: Array, outwards: bool = False) -> Overlay:
+def overlay(reference: InkMap, page: InkMap, matrix: Array, outwards: bool = False) -> Overlay:
     """`outwards` spreads by steps from the most distinctive print, so as not to skip one of many like rows."""
     ink = warped(page, matrix, reference)
     laid = Overlay(matrix, np.zeros((*KNOTS[::-1], 2)), ink, ink)
@@ -55,7 +55,7 @@ def overlay(reference: Sketch, page: Sketch, matrix: Array, outwards: bool = Fal
     return laid
 
 
-def _drawn(page: Sketch, laid: Overlay) -> Overlay:
+def _drawn(page: InkMap, laid: Overlay) -> Overlay:
     height, width = laid.ink.shape
     lattice = np.stack(np.meshgrid(np.arange(3.5, width + 8, 8), np.arange(3.5, height + 8, 8)), axis=-1)
     places = cv2.resize(laid.to_page(lattice).astype(np.float32), None, fx=8, fy=8)[:height, :width]

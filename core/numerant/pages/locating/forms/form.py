@@ -1,11 +1,12 @@
 """A form that is ready to read pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
+from pydantic import BaseModel, Field
 
 from numerant.arrays import Array, Picture, Size
 from numerant.errors import InvalidInput
@@ -14,7 +15,8 @@ from numerant.pages.cutting import Cut, cut, read_cuts
 from numerant.pages.definition import Definition, FormField
 from numerant.pages.geometry import corners_of
 from numerant.pages.layout import FieldAddress, Layout, Region
-from numerant.pages.locating.forms.alignment import Sketch
+from numerant.pages.locating.forms.alignment import InkMap
+from numerant.pages.locating.forms.blank_pages import is_blank
 from numerant.pages.locating.forms.blanks import without_print, writing_in
 from numerant.pages.locating.forms.placing import Placement, place, tell_apart
 from numerant.pages.models import PageModels
@@ -30,8 +32,8 @@ class FormPage:
     sheets: int
 
     @cached_property
-    def sketch(self) -> Sketch:
-        return Sketch(self.reference)
+    def ink_map(self) -> InkMap:
+        return InkMap(self.reference)
 
     def box_of(self, field: FormField) -> Array:
         """In the pixels of `reference`."""
@@ -43,11 +45,19 @@ class FormPage:
         return cut(self.common, corners_of(self.box_of(field)) - 0.5, size)
 
 
+class LeftOut(BaseModel):
+    """A sheet that was given for a form, and was of no use."""
+
+    file: str
+    page: int = Field(description="Within the file, from 1.")
+    reason: str
+
+
 class Form:
     """Making one is cheap. Its first page costs more than the rest, so keep it."""
 
-    def __init__(self, definition: Definition, pages: list[FormPage]) -> None:
-        self.definition, self.pages = definition, pages
+    def __init__(self, definition: Definition, pages: list[FormPage], left_out: Sequence[LeftOut] = ()) -> None:
+        self.definition, self.pages, self.left_out = definition, pages, left_out
         self._unfilled: dict[tuple[int, str], dict[str, bool]] = {}
         for field in definition.fields:
             if field.page > len(pages):
@@ -57,8 +67,10 @@ class Form:
                 raise InvalidInput(f"The box of {field.name!r} is not inside the reference, which is {width}x{height}.")
 
     def locate(self, page: Page, models: PageModels) -> Layout:
-        sketch = Sketch(page.picture)
-        placements = {number: place(each.sketch, sketch) for number, each in enumerate(self.pages, 1)}
+        if is_blank(page.picture):
+            return Layout(unmatched="The page is blank.", blank=True)
+        ink_map = InkMap(page.picture)
+        placements = {number: place(each.ink_map, ink_map) for number, each in enumerate(self.pages, 1)}
         if not (matches := {number: each for number, each in placements.items() if each}):
             return Layout(unmatched="The page is not this form.")
         number, sure = tell_apart(matches)

@@ -7,10 +7,10 @@ import numpy as np
 
 from numerant.arrays import Array
 from numerant.pages.geometry import Corners, bounds, corners_of, kernel, moved
-from numerant.pages.locating.forms.alignment import Sketch, correlation, detail, fits, refined
+from numerant.pages.locating.forms.alignment import InkMap, correlation, detail, fits, refined
 from numerant.pages.locating.forms.folds import Overlay, overlay
 
-SURROUNDINGS = 22  # pixels of a sketch, on each side of a field
+SURROUNDINGS = 22  # pixels of an ink map, on each side of a field
 SMALLEST = 32
 LEAST_LIKENESS = 0.3
 CONVINCING = 0.6  # a likeness that ends the search
@@ -21,8 +21,8 @@ MOST_SLIP = 0.07
 
 @dataclass(frozen=True)
 class Placement:
-    reference: Sketch
-    page: Sketch
+    reference: InkMap
+    page: InkMap
     laid: Overlay
     likeness: float  # the correlation of their details
     agreement: float  # the share of the reference's print that was found
@@ -38,7 +38,7 @@ class Placement:
         return self.lead >= CLEAR_LEAD and self.slip <= MOST_SLIP
 
     def to_page(self, points: Array) -> Array:
-        """From the reference's sketch to the page's picture."""
+        """From the reference's ink map to the page's picture."""
         return moved(self.laid.to_page(points), np.linalg.inv(self.page.from_picture))
 
     def field(self, box: Array) -> tuple[Corners, str | None]:
@@ -89,7 +89,7 @@ class Placement:
         return np.array([dx, dy]) - reach, correlation(wanted[outside], there - there.mean()) >= 0.28
 
 
-def place(reference: Sketch, page: Sketch) -> Placement | None:
+def place(reference: InkMap, page: InkMap) -> Placement | None:
     """None if the page is not this sheet."""
     if min(page.size) < SMALLEST:
         return None
@@ -120,7 +120,7 @@ def tell_apart(matches: dict[int, Placement]) -> tuple[int, bool]:
     return best, missing[second] > 1.5 * missing[best] + 10
 
 
-def _ahead_of_rivals(reference: Sketch, page: Sketch, matrix: Array) -> Placement:
+def _ahead_of_rivals(reference: InkMap, page: InkMap, matrix: Array) -> Placement:
     """A ruled sheet fits nearly as well a row or a block away, or upside down."""
     best = _judged(reference, page, overlay(reference, page, matrix))
     if best.likeness < 0.85 * LEAST_LIKENESS:
@@ -157,7 +157,7 @@ def _lead(own: float, rival: float, resemblance: float) -> float:
     return (1 - rival / max(own, 1e-6)) / max(1 - resemblance, 0.01)
 
 
-def _judged(reference: Sketch, page: Sketch, laid: Overlay) -> Placement:
+def _judged(reference: InkMap, page: InkMap, laid: Overlay) -> Placement:
     wanted, seen = reference.half, detail(laid.ink)
     own, lead = float(np.vdot(wanted, seen)), 1.0
     for move, resemblance, _ in reference.rivals:
@@ -176,7 +176,7 @@ def _agreement(wanted: Array, seen: Array) -> float:
     return float(np.mean(both[printed] > 0.4 * np.sqrt(own * other)[printed] + 1e-3)) if printed.any() else 0.0
 
 
-def _slip(reference: Sketch, laid: Overlay) -> float:
+def _slip(reference: InkMap, laid: Overlay) -> float:
     """If the top is in step and the foot a row out, the rules between must miss one another."""
     inks = [cv2.dilate(ink, kernel(2, 2)) * laid.visible for ink in (reference.ink, laid.ink)]
     near = [cv2.dilate(ink, kernel(3, 3)) > 25 for ink in inks]

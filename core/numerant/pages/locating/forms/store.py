@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from numerant.errors import Conflict, NotFound
 from numerant.inputs.images import encode_png
 from numerant.pages.definition import Definition, FormField
-from numerant.pages.locating.forms.form import Form, FormPage
+from numerant.pages.locating.forms.form import Form, FormPage, LeftOut
 from numerant.registry.storage import Storage, checked_name, pack, unpack
 
 KEPT_LOADED = 8
@@ -30,6 +30,7 @@ class FormInfo(BaseModel):
     checks: list[str]
     blank: bool | None = None
     pages: list[PageInfo]
+    left_out: list[LeftOut] = Field(default=[], description="The sheets just sent that were of no use, and why.")
 
 
 class FormStore:
@@ -61,7 +62,7 @@ class FormStore:
         elif not self._storage.create(key, record):
             self._storage.delete(_key(name, pictures))
             raise Conflict(f"There is already a form {name!r}. Replace it, or delete it first.")
-        return info
+        return info.model_copy(update={"left_out": list(form.left_out)})
 
     def info(self, name: str) -> FormInfo:
         return FormInfo.model_validate_json(self._record(name))
