@@ -53,7 +53,7 @@ def run(home: Path) -> None:
             assert not any(each["failed"] for each in counts)
             by_canaries += sum(each["answers"] for each in counts if each["role"] == "canary")
             web = psutil.Process(server.pid)
-            worker = next(child for child in web.children() if "worker" in child.cmdline())
+            worker = next(child for child in web.children() if "numerant_service.jobs.local_worker" in child.cmdline())
             sizes = (f"{each.memory_info().rss / 2**20:.0f}" for each in (web, worker))
             rig.row(minute, f"{total:,.0f}", f"{by_canaries:,}", *sizes)
 

@@ -14,6 +14,8 @@ from helpers import ENDLESS, TINY, Server, copy_version, is_running, npz, wait_f
 from numerant_training import pipeline
 from numerant_training.recipes.schema import Recipe
 
+LOCAL_WORKER = "numerant_service.jobs.local_worker"
+
 
 def checkpoint_time(home):
     return max((path.stat().st_mtime for path in home.glob("store/checkpoints/*/*/0.npz")), default=0)
@@ -34,7 +36,7 @@ def test_a_job_resumes_from_its_checkpoint_whichever_process_is_killed(home):
         resumes(server, trainer)
 
         trainer = server.trainer()
-        server.descendant("worker").kill()
+        server.descendant(LOCAL_WORKER).kill()
         resumes(server, trainer)
 
         trainer = server.trainer()
@@ -46,7 +48,7 @@ def test_a_job_resumes_from_its_checkpoint_whichever_process_is_killed(home):
 
 
 @pytest.mark.parametrize(
-    ("victim", "cause"), [("numerant_service.jobs.child", "signal 9"), ("worker", "not be tried again")]
+    ("victim", "cause"), [("numerant_service.jobs.child", "signal 9"), (LOCAL_WORKER, "not be tried again")]
 )
 def test_a_job_that_keeps_crashing_fails_with_a_reason(home, victim, cause):
     with Server(home, worker_lease=1) as server:

@@ -14,7 +14,7 @@ from tritonclient.grpc import service_pb2, service_pb2_grpc
 
 from helpers import ROOT, Process, Server, copy_version, numerant, registry_at, wait_for
 from numerant import limits
-from numerant_service.http.v2.convoy import Convoy
+from numerant_service.http.v2.call_batcher import CallBatcher
 from numerant_service.http.v2.grpc_server import INFER, SLOW_MESSAGES
 
 Code = grpc.StatusCode
@@ -80,7 +80,8 @@ def test_health_and_metadata_are_those_of_rest(server):
     assert [(each.name, each.datatype, each.shape) for each in metadata.outputs] == [
         (each["name"], each["datatype"], each["shape"]) for each in rest["outputs"]
     ]
-    assert failure(server.stub.ModelReady, service_pb2.ModelReadyRequest(name="absent"))[0] == Code.NOT_FOUND
+    assert not client.is_model_ready("absent") and not client.is_model_ready("digits28", "absent")
+    assert failure(server.stub.ModelMetadata, service_pb2.ModelMetadataRequest(name="absent"))[0] == Code.NOT_FOUND
 
 
 @pytest.mark.parametrize("count", [1, 11])
@@ -145,13 +146,13 @@ def test_calls_made_together_each_get_their_own_answer_and_are_counted(server, t
 
 
 def test_calls_a_few_turns_apart_go_on_in_one_turn():
-    convoy, released = Convoy(), []
+    batcher, released = CallBatcher(), []
 
     async def call(number, arrived):
         for _ in range(7 * number):
             await asyncio.sleep(0)
         arrived.append(number)
-        await convoy.join()
+        await batcher.join()
         released.append(len(arrived))
 
     async def main(arrived):

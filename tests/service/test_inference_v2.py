@@ -5,7 +5,7 @@ import pytest
 import tritonclient.http as triton
 from PIL import Image
 
-from helpers import ROOT
+from helpers import ROOT, encoded
 
 
 @pytest.fixture
@@ -80,3 +80,12 @@ def test_the_model_of_numbers_is_ready_and_reads_what_read_does(client, server, 
     np.testing.assert_array_equal(pixels.as_numpy("value"), [expected["value"], np.nan])
     assert pixels.as_numpy("status").astype("U").tolist() == ["ok", "blank"]
     assert (ruled.as_numpy("text")[0].decode(), ruled.as_numpy("status")[0]) == (expected["text"], b"uncertain")
+
+
+def test_files_may_be_nested_as_their_shape_is(server, ten):
+    rows = [[base64.b64encode(encoded(ten[digit])).decode()] for digit in (3, 7)]
+    inputs = [{"name": "pixels", "datatype": "BYTES", "shape": [2, 1], "data": rows}]
+
+    reply = server.post("/v2/models/digits28/infer", json={"inputs": inputs, "outputs": [{"name": "digit"}]})
+
+    assert reply.json()["outputs"][0]["data"] == [3, 7]

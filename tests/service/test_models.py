@@ -1,5 +1,7 @@
 """Promoting and deleting models, under running servers."""
 
+import pytest
+
 from helpers import Server, copy_version, numerant, wait_for
 
 SMALL = bytes(range(64))
@@ -43,3 +45,10 @@ def test_a_deleted_model_is_gone_and_its_name_is_free(home, registry):
         numerant(home, "models", "delete", "mine")
         wait_for(lambda: answering() is None)
         assert numerant(home, "models", "delete", "digits8", check=False).returncode
+
+
+@pytest.mark.parametrize(("dataset", "model"), [("numbers", "numbers"), ("handwriting", "digits28")])
+def test_a_fresh_home_can_score_on_the_synthetic_data_sets(server, dataset, model):
+    metrics = server.get("/metrics", params={"dataset": dataset}).json()
+
+    assert (metrics["model"], metrics["samples"] > 100) == (model, True)

@@ -17,6 +17,16 @@ def lower_priority(niceness: int) -> None:
         os.nice(niceness)
 
 
+def restrict(**most: int) -> None:
+    """Set this process's resource limits for good, by their names after `RLIMIT_`. Not every system has each."""
+    if sys.platform != "win32":
+        import resource
+
+        for name, value in most.items():
+            with suppress(ValueError, OSError):
+                resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
+
+
 def kill_group(leader: int) -> None:
     """Kill what is left of a process group. Windows has none, and does the same for `bind_descendants`."""
     if sys.platform != "win32":

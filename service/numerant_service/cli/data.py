@@ -153,10 +153,12 @@ def _read(paths: list[Path]) -> tuple["Pictures", "Omissions"]:
 
 
 def _summary(info: "DatasetInfo") -> str:
-    held = "samples" if info.task == "digit" else "whole numbers"
+    from numerant.tasks import TASKS
+
     return (
-        f"Stored {info.name}: {info.samples:,} {held}, by digit {info.counts}. Duplicates {info.duplicates}, "
-        f"blanks {info.blanks}, doubted labels {info.doubted}, unlisted files {info.unlisted}."
+        f"Stored {info.name}: {info.samples:,} {TASKS[info.task].reads}, by digit {info.counts}. "
+        f"Duplicates {info.duplicates}, blanks {info.blanks}, doubted labels {info.doubted}, "
+        f"unlisted files {info.unlisted}."
     )
 
 

@@ -1,5 +1,6 @@
 """`numerant serve` and `numerant worker`."""
 
+import threading
 from typing import Annotated
 
 import typer
@@ -20,9 +21,9 @@ def serve(
     server.serve(host, port, workers, with_worker=worker, grpc_port=grpc_port)
 
 
-def worker(until_stdin_closes: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
+def worker() -> None:
     """Run jobs from the queues: training, and reading stacks."""
     from numerant.settings import load_settings
     from numerant_service.jobs.worker import work
 
-    work(load_settings(), until_stdin_closes=until_stdin_closes)
+    work(load_settings(), threading.Event())

@@ -4,6 +4,7 @@ A FastAPI route costs more than running the network does, so the prediction rout
 here directly. They pass the same checks, and there is no other implementation of them.
 """
 
+import asyncio
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
@@ -20,7 +21,6 @@ from numerant_service.http import access, proxy
 from numerant_service.http.problems import problem_response
 from numerant_service.http.transport import compression, cycles
 from numerant_service.http.transport.json_input import check_depth, parse_plain
-from numerant_service.http.transport.watchdog import Watchdog
 from numerant_service.logs import log_request
 from numerant_service.serving import telemetry
 
@@ -37,8 +37,8 @@ _JSON = (b"content-type", b"application/json")
 class Exchange:
     """One request and its reply."""
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send, request_id: bytes, watchdog: Watchdog) -> None:
-        self.scope, self.receive, self._send, self._watchdog = scope, receive, send, watchdog
+    def __init__(self, scope: Scope, receive: Receive, send: Send, request_id: bytes) -> None:
+        self.scope, self.receive, self._send = scope, receive, send
         self.began, self.status, self.received, self.held = perf_counter(), 0, 0, 0
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         given = self.headers.get(b"x-request-id")
@@ -55,9 +55,10 @@ class Exchange:
 
     async def receive_chunk(self, limit: int, patience: float) -> Message:
         if int(self.headers.get(b"content-length", 0)) <= limit:
-            deadline = patience + min(perf_counter(), self.began + self.received / SLOWEST_UPLOAD)
+            behind = max(0, perf_counter() - self.began - self.received / SLOWEST_UPLOAD)
             try:
-                message = await self._watchdog.wait(self.receive(), deadline)
+                async with asyncio.timeout(patience - behind):
+                    message = await self.receive()
             except TimeoutError:
                 raise TimedOut(f"The body stalled after {self.received:,} bytes.") from None
             if message["type"] == "http.disconnect":
@@ -94,12 +95,12 @@ class Gateway:
     def __init__(self, app: ASGIApp, direct: Mapping[str, Endpoint], settings: Settings) -> None:
         self._app, self._direct, self._settings = app, direct, settings
         self._prefix, self._numbers = secrets.token_hex(4).encode(), count(1)
-        self._held, self._watchdog = 0, Watchdog()
+        self._held = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)), self._watchdog)
+        exchange = Exchange(scope, receive, send, b"%b-%x" % (self._prefix, next(self._numbers)))
         settings = self._settings
         if settings.root_path or scope.get("root_path"):
             proxy.remove_prefix(scope, settings)

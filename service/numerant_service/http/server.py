@@ -4,12 +4,9 @@ import multiprocessing
 import os
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
 
@@ -22,6 +19,7 @@ from numerant.settings import load_settings
 from numerant_service import logs
 from numerant_service.http import access
 from numerant_service.http.transport import connections
+from numerant_service.jobs.local_worker import local_worker
 
 GRACE_SECONDS = 10
 BACKLOG = 2048
@@ -48,7 +46,7 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool, grpc_port: i
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
         if with_worker:
-            stack.enter_context(_worker())
+            stack.enter_context(local_worker())
         config = uvicorn.Config(
             partial(web_process, grpc_address),
             http=connections.Connection,
@@ -107,24 +105,3 @@ def _listen(host: str, port: int, option: str = "--port") -> socket.socket:
         raise Unavailable(f"Cannot listen on {host}:{port}: {cause}. Choose another with {option} or --host.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-@contextmanager
-def _worker() -> Iterator[None]:
-    """Keep a worker running. It holds a pipe from this process, and exits when that closes, however we end."""
-    stopping = threading.Event()
-    reading, writing = os.pipe()
-
-    def supervise() -> None:
-        command = [sys.executable, "-m", "numerant_service", "worker", "--until-stdin-closes"]
-        while not stopping.wait(0.5):  # the pause also lets the web process start first
-            subprocess.run(command, stdin=reading, check=False)
-
-    supervisor = threading.Thread(target=supervise, name="worker supervisor", daemon=True)
-    supervisor.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        os.close(writing)
-        supervisor.join(timeout=5)

@@ -1,7 +1,6 @@
 """Takes jobs from the queues, and takes over those of workers that have died."""
 
 import asyncio
-import json
 import logging.config
 import os
 import secrets
@@ -17,10 +16,12 @@ from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
+from numerant.processes import Child, Crashed, lower_priority
 from numerant.registry.storage import Storage
 from numerant.settings import Settings
 from numerant_service import logs
-from numerant_service.jobs import database, housekeeping, processes, stack_workflow
+from numerant_service.jobs import database, housekeeping, stack_workflow
+from numerant_service.jobs.child import Training
 from numerant_service.jobs.database import Database, reachable
 from numerant_service.jobs.job import Update
 from numerant_service.jobs.kinds import STACKS, TRAINING
@@ -33,15 +34,13 @@ SECONDS_BETWEEN_LOOKS = 1
 SECONDS_BETWEEN_POLLS = 30  # by each queue for itself, in case a call to wake it is lost
 
 
-def work(settings: Settings, *, until_stdin_closes: bool = False) -> None:
-    """Run until SIGTERM or Ctrl-C. A job that is under way is left for the next worker to resume."""
+def work(settings: Settings, stopping: threading.Event) -> None:
+    """Run until `stopping`, SIGTERM or Ctrl-C. A job that is under way is left for the next worker to resume."""
     logging.config.dictConfig(logs.CONFIG)
-    processes.lower_priority(NICENESS)
-    stopping, identity = threading.Event(), secrets.token_hex(8)
+    lower_priority(NICENESS)
+    identity = secrets.token_hex(8)
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, lambda *_: stopping.set())
-    if until_stdin_closes:
-        threading.Thread(target=_set_when_stdin_closes, args=[stopping], daemon=True).start()
 
     while True:
         try:
@@ -117,45 +116,28 @@ async def _job(order: dict[str, Any]) -> dict[str, Any]:
 @DBOS.step(name="train", preemptible=True)
 async def _train(order: dict[str, Any]) -> dict[str, Any]:
     for _ in range(RUNS):
-        update, exit_code = await _run_child(order)
-        if update.version or update.error:
+        try:
+            update = await _run_child(order)
             break
-    else:
-        cause = f"signal {-exit_code}; was it out of memory?" if exit_code < 0 else f"exit code {exit_code}."
-        update = Update(error=f"The training process died {RUNS} times, the last with {cause}")
+        except Crashed as crash:
+            cause = f"{crash}; was it out of memory?" if (crash.exit_code or 0) < 0 else f"{crash}."
+            update = Update(error=f"The training process died {RUNS} times, the last with {cause}")
     log.info("%s", update.error or update.reason, extra={"fields": {"job": DBOS.workflow_id}})
     return update.model_dump(mode="json", exclude={"curves"})  # which the last event holds
 
 
-async def _run_child(order: dict[str, Any]) -> tuple[Update, int]:
-    child = await processes.start("numerant_service.jobs.child", limit=2**22)
-    assert child.stdin and child.stdout
-    update = Update()
+async def _run_child(order: dict[str, Any]) -> Update:
+    child, update = Child(Training, order), Update()
     try:
-        child.stdin.write(json.dumps(order).encode() + b"\n")
-        # Waiting on the pipe alone is not enough: the child's own children keep it open after it dies.
-        watch = asyncio.create_task(_end_group_on_exit(child))
-        async for line in child.stdout:
-            if not line.endswith(b"\n"):
-                break
-            update = Update.model_validate_json(line)
+        while not (update.version or update.error):
+            update = Update.model_validate(await asyncio.to_thread(child.call, returns=dict))
             with suppress(SQLAlchemyError):  # training goes on while the database is down
                 await DBOS.set_event_async(database.UPDATE_EVENT, update.model_dump(mode="json"))
-            if update.stage == "publishing":
-                if not await _is_still_ours():
-                    raise asyncio.CancelledError  # cancelled, or taken over while this worker was frozen
-                child.stdin.write(b"go on\n")
-        return update, await watch
+            if update.stage == "publishing" and not await _is_still_ours():
+                raise asyncio.CancelledError  # cancelled, or taken over while this worker was frozen
+        return update
     finally:
-        child.stdin.close()
-        processes.end_group(child.pid)
-
-
-async def _end_group_on_exit(child: asyncio.subprocess.Process) -> int:
-    while child.returncode is None:
-        await asyncio.sleep(0.1)
-    processes.end_group(child.pid)
-    return child.returncode
+        child.close()
 
 
 async def _is_still_ours() -> bool:
@@ -164,11 +146,6 @@ async def _is_still_ours() -> bool:
             stored = await DBOS.get_workflow_status_async(DBOS.workflow_id or "")
             return stored is not None and (stored.status, stored.executor_id) == ("PENDING", DBOS.executor_id)
         await asyncio.sleep(1)
-
-
-def _set_when_stdin_closes(event: threading.Event) -> None:
-    os.read(0, 1)
-    event.set()
 
 
 def _is_news(record: logging.LogRecord) -> bool:

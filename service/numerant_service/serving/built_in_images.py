@@ -6,11 +6,11 @@ import numpy as np
 
 from numerant.arrays import Picture
 from numerant.errors import NotFound
-from numerant.registry.versions import Registry
+from numerant.registry.versions import SHIPPED, Registry
 from numerant.settings import Settings
 from numerant.tasks.base import FOREIGN
 from numerant_training.datasets.samples import as_texts
-from numerant_training.datasets.store import BUILT_IN, Pictures
+from numerant_training.datasets.store import Pictures
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 
@@ -29,14 +29,15 @@ def built_in_images(name: str, registry: Registry, settings: Settings) -> Pictur
 
 def _held_out(name: str, registry: Registry) -> Pictures:
     """Synthesising takes minutes and needs downloads, so these are the samples that a version held out of it."""
-    shipped = "numbers" if BUILT_IN[name].task == "number" else "digits28"
-    for model in sorted(registry.names(), key=lambda each: each != shipped):
-        for version in reversed(registry.versions(model)):
-            card = registry.card(model, version)
-            if (card.recipe or {}).get("dataset") == name and not card.parent:
-                samples = ReferenceSamples.load(registry, card).reference
-                if len(samples := samples[samples.labels != FOREIGN]):
-                    return _numbered(name, samples.images, samples.labels)
+    versions = [(model, version) for model in registry.names() for version in reversed(registry.versions(model))]
+    shipped = [each for each in versions if SHIPPED.joinpath(*each).exists()]
+    for each in (*shipped, *versions):
+        card = registry.card(*each)
+        # A user's fine-tune also keeps its parent's samples, which may be of any data set.
+        if (card.recipe or {}).get("dataset") == name and (each in shipped or not card.parent):
+            samples = ReferenceSamples.load(registry, card).reference
+            if len(samples := samples[samples.labels != FOREIGN]):
+                return _numbered(name, samples.images, samples.labels)
     raise NotFound(f"No version keeps held-out images of {name!r}. Train one on it, or score on another data set.")
 
 

@@ -1,16 +1,20 @@
 """The one place that chooses a version, schedules its work, runs it and counts it. Every protocol is an adapter."""
 
-import os
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from numerant.answers import PageReading
 from numerant.arrays import Picture
+from numerant.errors import Unavailable
 from numerant.inputs import images
 from numerant.inputs.batches import Item, Loaded
 from numerant.inputs.documents import single_page
 from numerant.pages import FormStore, PageModels, read_page
+from numerant.processes import cores
 from numerant.registry.model import Model, choose_model
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
@@ -18,7 +22,7 @@ from numerant.tasks import NumberTask, Query, TaskKind
 from numerant_service.serving import telemetry
 from numerant_service.serving.lanes import Batcher, Caller, ImportedBatcher, Lane, Result, Turns
 from numerant_service.serving.live import LiveModels
-from numerant_service.serving.trials import RunningTrial
+from numerant_service.serving.trials import Choice, RunningTrial
 
 # What may be done on the event loop, where handing it to a thread would make it a fifth slower.
 SMALL_BYTES = 32 * 1024  # of a body
@@ -44,8 +48,7 @@ class DataPlane:
         self._settings = settings
         self.defaults = (settings.digits28_model, settings.digits8_model, settings.numbers_model)
         self.models = LiveModels(registry, self.defaults)
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = min(4, cores)  # more threads than cores only fight over the interpreter lock
+        threads = min(4, cores())  # more threads than cores only fight over the interpreter lock
         self._batcher, self._small_files = Batcher(), Turns("small images", capacity=256)
         self._imported = ImportedBatcher()
         self._images = Lane("images", threads, capacity=256)
@@ -65,42 +68,17 @@ class DataPlane:
 
     async def answer(self, request: Request, unpack: Callable[[], Content], body_bytes: int, caller: Caller) -> Any:
         """One image, which `unpack` takes out of a body of this size."""
-        kind, query, name, version = request
-        content = unpack() if body_bytes <= SMALL_BYTES else None
+        kind, _, name, version = request
+        if body_bytes > SMALL_BYTES:
+            lane = partial(self.photos.run_for, caller) if body_bytes > LARGE_BYTES else self._images.run
+            return await self._answer_in_lane(request, lambda: load(unpack(), kind), lane)
+        content = unpack()
         loaded = await self._decode_if_small(content, kind) if isinstance(content, bytes) else _if_small(content)
-        # A model's first request loads it, in a thread.
-        model = loaded and self.models.at_hand(name or kind.default_model(self._settings, loaded[0].shape), version)
-        trial = self._trial_of(model, request) if model else None
-        if model and trial:
-            model = trial.choose(model)
-        try:
-            if loaded and model and model.seconds_per_image <= CHEAP_SECONDS:
-                answer = await self._batcher.answer(model, model.doing(kind).task.prepare(*loaded), query)
-            elif loaded and model and model.card.tensors:
-                answer = await self._imported.answer(model, model.doing(kind).task.prepare(*loaded), query)
-            else:
-
-                def work() -> Any:
-                    nonlocal loaded, model, trial
-                    loaded = loaded or load(unpack() if content is None else content, kind)
-                    if not model:
-                        model, trial = self._chosen(request, loaded[0].shape)
-                    prepared = model.doing(kind).task.prepare(*loaded)
-                    return prepared if model.card.tensors else model.answer([(prepared, query)])[0]
-
-                large = body_bytes > LARGE_BYTES
-                answer = await (self.photos.run_for(caller, work) if large else self._images.run(work))
-                if model and model.card.tensors:  # the lane, which all models share, has only prepared it
-                    answer = await self._imported.answer(model, answer, query)
-                elif model:  # the batchers count their own
-                    telemetry.count_answers(model, [answer])
-        except Exception as error:
-            if trial and model:
-                trial.failed(model, error)
-            raise
-        if trial and model and loaded:
-            trial.answered(model, loaded, query, answer)
-        return answer
+        live = loaded and self.models.at_hand(name or kind.default_model(self._settings, loaded[0].shape), version)
+        if loaded and live:
+            return await self._answer_at_hand(request, loaded, self._choice(live, request))
+        # It is too much work to decode here, or it is a model's first request, which loads it.
+        return await self._answer_in_lane(request, lambda: loaded or load(content, kind), self._images.run)
 
     async def in_batch_lane(self, caller: Caller, work: Callable[[], Result]) -> Result:
         """For an adapter to unpack a batch, call `answer_each` and pack its reply, all off the event loop."""
@@ -137,6 +115,16 @@ class DataPlane:
 
         return await self._pages.run_for(caller, work)
 
+    async def check_ready(self) -> None:
+        """Run each default model."""
+        serving = self.models.serving()
+        for name in self.defaults:
+            if name not in serving:
+                raise Unavailable(f"The model {name!r} is not loaded. The server's log says why.")
+            model = self.models.get(name)
+            if not np.isfinite(await asyncio.to_thread(model.run, np.zeros((1, *model.task.shape), np.uint8))).all():
+                raise Unavailable(f"The model {name!r} gives answers that are not numbers.")
+
     def close(self) -> None:
         self.models.stop()
         for lane in (self._images, self.photos, self._batches, self._pages, self._imported):
@@ -145,10 +133,46 @@ class DataPlane:
     def _trial_of(self, live: Model, request: Request) -> RunningTrial | None:
         return self.models.trials.get(live.name) if request.version is None else None
 
-    def _chosen(self, request: Request, shape: tuple[int, ...]) -> tuple[Model, RunningTrial | None]:
-        model = self.model_for(request.kind, shape, request.model, request.version)
-        trial = self._trial_of(model, request)
-        return trial.choose(model) if trial else model, trial
+    def _choice(self, live: Model, request: Request) -> Choice:
+        trial = self._trial_of(live, request)
+        return Choice(trial.choose(live) if trial else live, trial)
+
+    def _chosen(self, request: Request, shape: tuple[int, ...]) -> Choice:
+        """Blocks on a model's first use."""
+        return self._choice(self.model_for(request.kind, shape, request.model, request.version), request)
+
+    async def _answer_at_hand(self, request: Request, loaded: Loaded, choice: Choice) -> Any:
+        """A small picture, for a model that is loaded. The batchers count their own answers."""
+        model, query = choice.model.doing(request.kind), request.query
+        with choice:
+            if model.seconds_per_image <= CHEAP_SECONDS:
+                answer = await self._batcher.answer(model, model.task.prepare(*loaded), query)
+            elif model.card.tensors:
+                answer = await self._imported.answer(model, model.task.prepare(*loaded), query)
+            else:
+                answer = await self._images.run(lambda: model.answer_one(*loaded, query))
+                telemetry.count_answers(model, [answer])
+        return choice.answered(loaded, query, answer)
+
+    async def _answer_in_lane(
+        self, request: Request, decode: Callable[[], Loaded], lane: Callable[[Callable[[], Any]], Awaitable[Any]]
+    ) -> Any:
+        """In one turn of a thread, so that decoded photos never wait in a queue."""
+
+        def work() -> tuple[Loaded, Choice, Any]:
+            loaded = decode()
+            with self._chosen(request, loaded[0].shape) as choice:
+                model = choice.model
+                result = model.task.prepare(*loaded) if model.card.tensors else model.answer_one(*loaded, request.query)
+            return loaded, choice, result
+
+        loaded, choice, result = await lane(work)
+        if choice.model.card.tensors:  # only prepared, since it might hold up a lane that all models share
+            with choice:
+                result = await self._imported.answer(choice.model, result, request.query)
+        else:
+            telemetry.count_answers(choice.model, [result])
+        return choice.answered(loaded, request.query, result)
 
     async def _decode_if_small(self, file: bytes, kind: TaskKind) -> Loaded | None:
         image = images.open_image(file)

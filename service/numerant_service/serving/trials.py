@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain, repeat
 from random import random
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from starlette.requests import ClientDisconnect
 
@@ -48,7 +47,7 @@ class RunningTrial:
 
     def answer_batch(self, model: Model, items: Iterator[Item], query: Query) -> list[Any]:
         shadow, kept = self._shadow_of(model), list[Loaded]()
-        with self._counting_failure(model):
+        with Choice(model, self):
             answers = list(
                 model.answer_each(_keeping(items, kept) if shadow and self._shadows.room > 0 else items, query)
             )
@@ -63,7 +62,7 @@ class RunningTrial:
 
     def answer_page(self, model: Model, read: Callable[[Model], PageReading], size: int) -> PageReading:
         """`read` holds the page, which takes `size` bytes."""
-        with self._counting_failure(model):
+        with Choice(model, self):
             reading = read(model)
         self._count(model, (cells := reading.cells()).values())
 
@@ -82,20 +81,31 @@ class RunningTrial:
         self._shadows.callers = True
         return None if model is self._shadow else self._shadow
 
-    @contextmanager
-    def _counting_failure(self, model: Model) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.failed(model, error)
-            raise
-
     def _count(self, model: Model, answers: Iterable[Any]) -> None:
         for status, count in Counter(answer.status for answer in answers).items():
             self._tally.add(self._role(model), status, count)
 
     def _role(self, model: Model) -> str:
         return "canary" if model is self._canary else "live"
+
+
+class Choice(NamedTuple):
+    """The version that answers a request. As a context, it counts a failure in the trial that chose it, if one did."""
+
+    model: Model
+    trial: RunningTrial | None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self.trial and isinstance(error, Exception):
+            self.trial.failed(self.model, error)
+
+    def answered(self, loaded: Loaded, query: Query, answer: Any) -> Any:
+        if self.trial:
+            self.trial.answered(self.model, loaded, query, answer)
+        return answer
 
 
 def _keeping(items: Iterator[Item], kept: list[Loaded]) -> Iterator[Item]:

@@ -1,6 +1,5 @@
-"""The script that `sandbox` runs. It imports nothing of Numerant's, so that it starts quickly and stays small."""
+"""What runs in the sandbox. It imports little, so that it starts quickly and stays small."""
 
-import json
 import os
 import signal
 import sys
@@ -14,9 +13,12 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from numerant.errors import InvalidModel
+from numerant.processes.system import restrict
+
 DOMAINS = {"", "ai.onnx", "ai.onnx.ml", "com.microsoft"}  # the last has what onnxruntime's own quantiser writes
 OPENS_FILES = {"EPContext"}
-MOST_BYTES, OUT_OF_TIME = map(int, sys.argv[1:3])  # of memory; an exit code
+OUT_OF_TIME = 124  # the exit code, where no signal can end the process
 
 
 class Refused(Exception):
@@ -64,13 +66,13 @@ def load(file: bytes) -> Any:
     return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"], enable_fallback=False)
 
 
-def signature(session: Any) -> bytes:
+def signature(session: Any) -> list[Any]:
     def described(ports: Any) -> list[Any]:
         return [
             [port.name, port.type, [size if isinstance(size, int) else -1 for size in port.shape]] for port in ports
         ]
 
-    return json.dumps([described(session.get_inputs()), described(session.get_outputs())]).encode()
+    return [described(session.get_inputs()), described(session.get_outputs())]
 
 
 def scores(session: Any, feed: Any, source: str, output: str, rows: int) -> bytes:
@@ -85,11 +87,11 @@ def scores(session: Any, feed: Any, source: str, output: str, rows: int) -> byte
     return array.tobytes()
 
 
-def fault_of(error: Exception) -> str:
+def fault_of(error: Exception, most_bytes: int) -> str:
     if isinstance(error, Refused):
         return str(error)
     if isinstance(error, MemoryError) or any(word in str(error) for word in ("bad_alloc", "bad alloc", "to allocate")):
-        return f"needs more than {MOST_BYTES >> 20:,} MB of memory"
+        return f"needs more than {most_bytes >> 20:,} MB of memory"
     return f"fails in onnxruntime: {' '.join(str(error).split())[:400].rstrip('.')}"
 
 
@@ -107,48 +109,39 @@ def within(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def confine() -> None:
-    for name in (signal.SIGINT, signal.SIGTERM):  # a server that is stopping still has requests to finish
-        signal.signal(name, signal.SIG_IGN)
+def confine(most_bytes: int) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a server that is stopping still has requests to finish
     with suppress(OSError):  # when the machine runs short of memory, Linux ends this process before the server
         Path("/proc/self/oom_score_adj").write_text("1000")
     if sys.platform != "win32":
-        import resource
-
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        # With no new descriptors, it can open no file and no socket.
-        for limit, most in {resource.RLIMIT_AS: MOST_BYTES, resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 0}.items():
-            with suppress(ValueError, OSError):  # not every system has each
-                resource.setrlimit(limit, (most, most))
+    for output in (1, 2):  # the log is not a stranger's to write in
+        os.dup2(os.open(os.devnull, os.O_WRONLY), output)
+    restrict(AS=most_bytes, CORE=0, NOFILE=0)  # with no new descriptors, it can open no file and no socket
 
 
-def serve(inspecting: bool) -> None:
-    if inspecting:
-        import_module("onnx")  # while files can still be opened
-    confine()
-    requests, replies, session = sys.stdin.buffer, sys.stdout.buffer, None
-    replies.write(b"+")
-    replies.flush()
-    while line := requests.readline():
-        request = json.loads(line)
-        data = requests.read(request["bytes"])
-        with within(request["seconds"]):
+class Runner:
+    """Its first call loads a file, and gives the ports. Each later one gives scores."""
+
+    def __init__(self, most_bytes: int, inspecting: bool) -> None:
+        self._most_bytes, self._inspecting, self._session = most_bytes, inspecting, None
+        if inspecting:
+            import_module("onnx")  # while files can still be opened
+        confine(most_bytes)
+
+    def __call__(self, seconds: float, *request: Any) -> object:
+        with within(seconds):
             try:
-                if session:
-                    feeds = np.frombuffer(data, request["datatype"]).reshape(request["shape"])
-                    ports = request["input"], request["output"], request["rows"]
-                    reply = b"+" + b"".join(scores(session, feed, *ports) for feed in feeds)
-                else:
-                    if inspecting:
-                        inspect(data)
-                    session = load(data)
-                    reply = b"+" + signature(session)
+                return self._scores(*request) if self._session else self._load(*request)
             except Exception as error:
-                reply = b"-" + fault_of(error).encode(errors="replace")
-        del data
-        replies.write(len(reply).to_bytes(4) + reply)
-        replies.flush()
+                fault = fault_of(error, self._most_bytes)
+        raise InvalidModel(f"The model {fault}.")
 
+    def _load(self, file: bytes) -> list[Any]:
+        if self._inspecting:
+            inspect(file)
+        self._session = load(file)
+        return signature(self._session)
 
-if __name__ == "__main__":
-    serve("--inspect" in sys.argv)
+    def _scores(self, feeds: Any, source: str, output: str, rows: int) -> bytes:
+        return b"".join(scores(self._session, feed, source, output, rows) for feed in feeds)

@@ -1,10 +1,8 @@
 """Liveness, readiness and Prometheus."""
 
-import asyncio
 from contextlib import suppress
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter, Header, Response
 from fastapi.responses import PlainTextResponse
 
@@ -25,13 +23,7 @@ async def alive() -> dict[str, str]:
 @router.get("/readyz", responses=problems(503))
 async def ready(services: Svc) -> dict[str, str]:
     """Each default model is loaded and has just run. The database and the storage need not be up."""
-    serving = services.models.serving()
-    for name in services.plane.defaults:
-        if name not in serving:
-            raise Unavailable(f"The model {name!r} is not loaded. The server's log says why.")
-        model = services.models.get(name)
-        if not np.isfinite(await asyncio.to_thread(model.run, np.zeros((1, *model.task.shape), np.uint8))).all():
-            raise Unavailable(f"The model {name!r} gives answers that are not numbers.")
+    await services.plane.check_ready()
     return {"status": "ready"}
 
 

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request, Response
 from numerant.errors import InvalidInput
 from numerant.inputs import images, pixels
 from numerant_service.http.examples import EXAMPLES, ModelName
-from numerant_service.http.routes import health
 from numerant_service.http.routes.predict import encode
 from numerant_service.http.services import Svc
 from numerant_service.http.transport import bodies
@@ -65,7 +64,7 @@ async def server_live() -> dict[str, bool]:
 
 @router.get("/health/ready")
 async def server_ready(services: Svc) -> dict[str, bool]:
-    await health.ready(services)
+    await services.plane.check_ready()
     return {"ready": True}
 
 
@@ -113,7 +112,8 @@ def _input(tensor: Input, binary: bytes) -> tensors.Input:
         if size != len(binary):
             raise InvalidInput(f"Got {len(binary):,} bytes of tensor, and a binary_data_size of {size:,}.")
     elif tensor.datatype == "BYTES":
-        texts = msgspec.json.decode(tensor.data, type=list[str])
+        # It may be nested as its shape is. Base64 has no brackets, so taking them out flattens it.
+        texts = msgspec.json.decode(b"[%b]" % bytes(tensor.data).translate(None, b"[]"), type=list[str])
         bodies.check_count(len(texts))
         data = list(map(images.from_base64, texts))
     else:

@@ -8,8 +8,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from numerant import limits
-from numerant.errors import Conflict, InvalidInput, TooLarge, Unavailable
-from numerant_service.http.routes import health
+from numerant.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable
 from numerant_service.http.services import Services
 from numerant_service.http.v2 import protocol, tensors
 from numerant_service.http.v2.grpc_messages import MESSAGES
@@ -41,7 +40,7 @@ class Calls:
         return _encoded("Verdict", yes=True)
 
     async def server_ready(self, body: bytes, caller: Caller) -> bytes:
-        return await _verdict(health.ready(self._services))
+        return await _verdict(self._services.plane.check_ready())
 
     async def server_metadata(self, body: bytes, caller: Caller) -> bytes:
         return _encoded("ServerMetadata", **protocol.SERVER)
@@ -60,7 +59,7 @@ class Calls:
 async def _verdict(check: Awaitable[object]) -> bytes:
     try:
         await check
-    except (Conflict, Unavailable):
+    except (Conflict, NotFound, Unavailable):
         return _encoded("Verdict", yes=False)
     return _encoded("Verdict", yes=True)
 

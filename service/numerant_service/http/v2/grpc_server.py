@@ -1,4 +1,4 @@
-"""gRPC's front door. As at the gateway, every call gets the access rule, bounded reading, error replies and metrics."""
+"""The gRPC server. As over HTTP, every call gets the access rule, bounded reading, error replies and metrics."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,8 +17,7 @@ from numerant_service.http.gateway import BUFFERED_BYTES
 from numerant_service.http.problems import status_of
 from numerant_service.http.services import Services
 from numerant_service.http.transport import connections
-from numerant_service.http.transport.watchdog import Watchdog
-from numerant_service.http.v2.convoy import Convoy
+from numerant_service.http.v2.call_batcher import CallBatcher
 from numerant_service.http.v2.grpc_calls import Call, Calls
 from numerant_service.http.v2.grpc_messages import SERVICE
 from numerant_service.logs import log_request
@@ -46,7 +45,7 @@ CODES = {
 @asynccontextmanager
 async def listening(address: str, services: Services) -> AsyncIterator[None]:
     """On the event loop that serves HTTP, so that both share the data plane's batches and queues."""
-    settings, door = services.settings, Door(services)
+    settings, gateway = services.settings, GrpcGateway(services)
     options = {
         "grpc.so_reuseport": 1,  # every web process listens
         "grpc.max_receive_message_length": limits.REQUEST_BYTES,
@@ -59,7 +58,7 @@ async def listening(address: str, services: Services) -> AsyncIterator[None]:
     # A call of one message and a stream of one are the same on the wire. As a stream, it is read only when we ask,
     # which is after the key has been checked.
     handlers: dict[str, Any] = {
-        name: grpc.stream_unary_rpc_method_handler(partial(door.answer, f"/{SERVICE}/{name}", call))
+        name: grpc.stream_unary_rpc_method_handler(partial(gateway.answer, f"/{SERVICE}/{name}", call))
         for name, call in Calls(services).by_name.items()
     }
     service = grpc.method_handlers_generic_handler(SERVICE, handlers)
@@ -85,9 +84,9 @@ class GrpcCaller(Caller):
         self._gone = True
 
 
-class Door:
+class GrpcGateway:
     def __init__(self, services: Services) -> None:
-        self._settings, self._watchdog, self._convoy = services.settings, Watchdog(), Convoy()
+        self._settings, self._batcher = services.settings, CallBatcher()
         self._held = self._slow = 0
 
     async def answer(self, route: str, call: Call, messages: object, context: Any) -> bytes | None:
@@ -96,11 +95,11 @@ class Door:
         try:
             if self._settings.protect_predictions and route == INFER:
                 self._check_key(context)
-            body = await self._read(context, began)
+            body = await self._read(context)
             self._held += (held := len(body))
             if self._held > BUFFERED_BYTES:
                 raise Overloaded("The server holds as many large requests as it can. Try again in a moment.")
-            await self._convoy.join()
+            await self._batcher.join()
             return await call(body, caller)
         except asyncio.CancelledError:
             caller.has_left()
@@ -123,12 +122,13 @@ class Door:
         if not access.check_key(authorization, self._settings, predicting=True):
             raise Unauthorized("Predictions are protected, and the server has no key. Set NUMERANT_API_KEY.")
 
-    async def _read(self, context: Any, began: float) -> bytes:
+    async def _read(self, context: Any) -> bytes:
         slow = self._slow < SLOW_MESSAGES
         seconds = self._settings.body_timeout if slow else min(PROMPT_SECONDS, self._settings.body_timeout)
         self._slow += slow
         try:
-            body = await self._watchdog.wait(context.read(), began + seconds)
+            async with asyncio.timeout(seconds):
+                body = await context.read()
         except TimeoutError:
             if slow:
                 raise TimedOut(f"The message did not arrive within {seconds:g} seconds.") from None

@@ -10,7 +10,7 @@ MOST_TOGETHER = 32
 UNHELD_CALLS = 15  # the most that pass between looks while those find nobody, so that a lone client seldom pays
 
 
-class Convoy:
+class CallBatcher:
     """Holds calls back for as long as more keep coming, and lets them go on in one turn. Nothing waits on a timer."""
 
     def __init__(self) -> None:
