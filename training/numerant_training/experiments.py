@@ -26,7 +26,7 @@ TRAINING_SAMPLES_SCORED = 10_000
 
 
 @dataclass(frozen=True)
-class Trial:
+class RunFigures:
     """Accuracies of one run. A run that diverged has NaN throughout."""
 
     train: float = np.nan
@@ -38,14 +38,14 @@ class Trial:
 
 @dataclass(frozen=True)
 class Results:
-    trials: list[Trial]
+    runs: list[RunFigures]
 
     def mean(self, figure: str) -> float:
-        return float(np.mean([getattr(trial, figure) for trial in self.trials]))
+        return float(np.mean([getattr(run, figure) for run in self.runs]))
 
     def margin(self, figure: str) -> float:
         """Half the width of the mean's 95% interval (Student's t); NaN for a single run."""
-        values = [getattr(trial, figure) for trial in self.trials]
+        values = [getattr(run, figure) for run in self.runs]
         return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)) if len(values) > 1 else np.nan
 
 
@@ -55,7 +55,7 @@ def compare(
     """Each seed also draws a new split, and every recipe gets the same splits."""
     grid = [
         [
-            partial(_trial, override(recipe, {"seed": recipe.seed + n, "data.split_seed": n}), settings, None, True)
+            partial(_run_one, override(recipe, {"seed": recipe.seed + n, "data.split_seed": n}), settings, None, True)
             for n in range(seeds)
         ]
         for recipe in recipes
@@ -79,7 +79,7 @@ def tune(
     """Score each recipe on validation data, or by cross-validation. Test data is never looked at."""
     parts = [(fold, folds) for fold in range(folds)] if folds else [None]
     return _run_grid(
-        [[partial(_trial, recipe, settings, part, False) for part in parts] for recipe in recipes], on_done, jobs
+        [[partial(_run_one, recipe, settings, part, False) for part in parts] for recipe in recipes], on_done, jobs
     )
 
 
@@ -91,12 +91,16 @@ def best(results: Sequence[Results]) -> int:
     return max(sound, key=lambda i: (round(results[i].mean("validation"), 9), -results[i].mean("validation_loss")))
 
 
-def _run_grid(grid: Sequence[Sequence[Callable[[Report], Trial]]], on_done: Report, jobs: int | None) -> list[Results]:
-    trials = iter(run_all([task for row in grid for task in row], on_done, jobs))
-    return [Results([next(trials) for _ in row]) for row in grid]
+def _run_grid(
+    grid: Sequence[Sequence[Callable[[Report], RunFigures]]], on_done: Report, jobs: int | None
+) -> list[Results]:
+    runs = iter(run_all([task for row in grid for task in row], on_done, jobs))
+    return [Results([next(runs) for _ in row]) for row in grid]
 
 
-def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tested: bool, report: Report) -> Trial:
+def _run_one(
+    recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tested: bool, report: Report
+) -> RunFigures:
     run = Run(recipe, settings)
     if fold:
         if run.dataset.synthetic:
@@ -109,7 +113,7 @@ def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tes
     try:
         fitted = run.fit(lambda event: None, jobs=1)
     except TrainingFailed:
-        return Trial()
+        return RunFigures()
     finally:
         report("done")
     session = Session(run.export(fitted))
@@ -117,7 +121,7 @@ def _trial(recipe: Recipe, settings: Settings, fold: tuple[int, int] | None, tes
     def accuracy(samples: Samples) -> float:
         return float(Outcomes.of(run.plan.task, session, samples).right.mean())
 
-    return Trial(
+    return RunFigures(
         train=accuracy(dataset.train.spread(TRAINING_SAMPLES_SCORED)),
         validation=accuracy(dataset.validation),
         validation_loss=fitted[0].kept.validation_loss,

@@ -17,8 +17,8 @@ from numerant_training.datasets import catalogue
 from numerant_training.datasets.samples import Samples, fingerprint
 from numerant_training.datasets.spellings import as_written
 from numerant_training.datasets.store import BUILT_IN, DatasetStore
+from numerant_training.engine import boosting
 from numerant_training.engine.checkpoint import Checkpoint
-from numerant_training.engine.classic import boosting
 from numerant_training.engine.export.assembly import export
 from numerant_training.engine.fit import Fitted, fit
 from numerant_training.engine.network import Network

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from numerant_training.recipes.schema import Recipe
 
 Jobs = Annotated[int | None, typer.Option(min=1, help="Runs at a time. By default, one for each core.")]
-COLUMNS = {"train": "training"}  # where a figure's column is not named as it is in a trial
+COLUMNS = {"train": "training"}  # where a figure's column is not named as it is in a run
 LONGEST_STEM = 200  # file systems allow 255 characters
 
 
@@ -173,8 +173,8 @@ def _print_records(leads: list[dict[str, Any]], results: list["Results"], parts:
                 record[f"{column}_margin"] = _number(each.margin(figure))
         if style is Format.json:
             record["runs"] = [
-                {COLUMNS.get(figure, figure): _number(getattr(trial, figure)) for figure in figures}
-                for trial in each.trials
+                {COLUMNS.get(figure, figure): _number(getattr(run, figure)) for figure in figures}
+                for run in each.runs
             ]
         records.append(record)
     if style is Format.json:

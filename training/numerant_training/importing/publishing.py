@@ -12,8 +12,8 @@ from numerant_training.evaluation import gate
 from numerant_training.evaluation.metrics import HIGHEST_THRESHOLD, Outcomes, evaluate, pick_threshold
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.importing.layouts import Scale, check_size
+from numerant_training.importing.probing import TEN, Probe, find_tensors
 from numerant_training.importing.references import references_for
-from numerant_training.importing.trials import TEN, Trial, find_tensors
 from numerant_training.recipes.schema import Recipe
 
 
@@ -25,7 +25,7 @@ def import_model(
     check_size(len(file))
     with Sandbox(file, inspect=True) as sandbox:
         found = find_tensors(sandbox, scale)
-        references, fitted = references_for(found.side), Trial.of(sandbox, found, None)
+        references, fitted = references_for(found.side), Probe.of(sandbox, found, None)
         task, tensors, testing = references.task, fitted.calibrated, references.testing.of_kind(references.clean)
         known = Outcomes.of(task, lambda _: tensors.probabilities(fitted.scores), references.fitting)
         tested = Outcomes.of(task, lambda images: tensors.probabilities(tensors.raw_scores(sandbox, images)), testing)

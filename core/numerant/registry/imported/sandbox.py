@@ -34,6 +34,11 @@ class Port(NamedTuple):
     shape: list[int]  # -1 where any size will do
 
 
+class Signature(NamedTuple):
+    inputs: list[Port]
+    outputs: list[Port]
+
+
 class Sandbox:
     """One thread may use it at a time. Every fault of the file is an InvalidModel."""
 
@@ -47,8 +52,7 @@ class Sandbox:
         except Crashed:
             raise Unavailable("The process that runs imported models could not start.") from None
         try:
-            signature = tuple[list[Port], list[Port]]
-            self.inputs, self.outputs = self._ask(signature, limits.IMPORTED_LOADING_SECONDS, "to load", file)
+            self.inputs, self.outputs = self._ask(Signature, limits.IMPORTED_LOADING_SECONDS, "to load", file)
         except BaseException:
             self._child.close()
             raise

@@ -1,6 +1,6 @@
 """The historical methods. They plug in through these functions, and the fit loop knows none of them.
 
-Boosting stands above the loop instead, and calls it three times.
+`engine/boosting.py` stands above the loop instead, and calls it three times.
 """
 
 from numerant_training.engine.classic.alignment import Alignment

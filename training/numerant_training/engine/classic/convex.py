@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from math import prod
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Protocol, cast
 
 import jax
 import jax.numpy as jnp
@@ -13,15 +13,12 @@ from jax import Array
 
 from numerant import arrays
 from numerant_training.datasets.samples import Samples
-from numerant_training.engine.objective import Objective
+from numerant_training.engine.objective import Differentiable, Objective
 from numerant_training.engine.onnx_builder import OnnxBuilder
 from numerant_training.engine.optimisers import EndEpoch, State, update_rule
-from numerant_training.engine.steps import Initialiser, Mode, Solved, Values, Weights
+from numerant_training.engine.steps import Initialiser, Mode, Solved, Step, Values, Weights
 from numerant_training.recipes.layers import Shape
 from numerant_training.recipes.schema import Convex
-
-if TYPE_CHECKING:
-    from numerant_training.engine.network import Network
 
 SHARPNESS = 10.0  # outputs aim at 0 and 1, which as logits would lie too close for any temperature
 BOLTZMANN_STEPS, BOLTZMANN_BATCH = 2000, 100
@@ -75,6 +72,14 @@ class ConvexStack(Solved):
         return graph.add("Mul", seen[-1], SHARPNESS)
 
 
+class Layered(Differentiable, Protocol):
+    """What stacking needs of a network."""
+
+    steps: list[Step]
+
+    def inputs_of(self, step: int, weights: Weights, samples: Samples) -> arrays.Array: ...
+
+
 class Stacking:
     """An epoch adds one module and leaves those below as they are.
 
@@ -83,7 +88,7 @@ class Stacking:
     """
 
     def __init__(self, objective: Objective, train: Samples) -> None:
-        self._network, self._train = cast("Network", objective.network), train.spread(MOST_SAMPLES)
+        self._network, self._train = cast(Layered, objective.network), train.spread(MOST_SAMPLES)
         self._recipe, self._stack = self._network.recipe, cast(ConvexStack, self._network.steps[-1])
         self._targets = np.eye(self._stack.classes, dtype=np.float32)[objective.targets(self._train)]
         size, count = self._recipe.optimizer.batch_size, len(self._train)

@@ -25,13 +25,15 @@ ALIKE = 0.01  # the most that a probability may differ between two runs, for rou
 
 
 @dataclass(frozen=True)
-class Trial:
+class Probe:
+    """One way of feeding the file, and its scores on reference digits."""
+
     tensors: Tensors
     scores: Array
     labels: Array
 
     @classmethod
-    def of(cls, sandbox: Sandbox, tensors: Tensors, digits: int | None) -> "Trial":
+    def of(cls, sandbox: Sandbox, tensors: Tensors, digits: int | None) -> "Probe":
         samples = references_for(tensors.side).fitting[:digits]
         scores = tensors.raw_scores(sandbox, samples.images)
         bounded = ((scores >= 0) & (scores <= 1.001)).all(where=np.isfinite(scores))
@@ -74,7 +76,7 @@ def find_tensors(sandbox: Sandbox, scale: Scale | None) -> Tensors:
     best = _best(sandbox, candidates)
     if best.accuracy < BELIEVABLE:
         swapped = _best(sandbox, [each.model_copy(update={"transposed": True}) for each in candidates])
-        best = max(best, swapped, key=lambda trial: trial.accuracy)
+        best = max(best, swapped, key=lambda probe: probe.accuracy)
     if best.accuracy < BELIEVABLE:
         advice = "Check the scale, or leave it out" if scale else "If it takes an unusual scale, give that"
         raise InvalidModel(
@@ -90,7 +92,7 @@ def _working_layouts(sandbox: Sandbox) -> list[Tensors]:
         # An export may promise any batch, and yet hold a Reshape for the one that it was traced on.
         for batch in [None, 1] if layout.batch is None else [layout.batch]:
             try:
-                working.append(Trial.of(sandbox, layout.model_copy(update={"batch": batch}), 3).tensors)
+                working.append(Probe.of(sandbox, layout.model_copy(update={"batch": batch}), 3).tensors)
                 break
             except InvalidModel as fault:
                 if not sandbox.usable:
@@ -101,11 +103,11 @@ def _working_layouts(sandbox: Sandbox) -> list[Tensors]:
     return working[:MOST_LAYOUTS]
 
 
-def _best(sandbox: Sandbox, candidates: list[Tensors]) -> Trial:
-    first = [Trial.of(sandbox, each, FEW) for each in candidates]
-    most = max(trial.accuracy for trial in first)
-    close = sorted((trial for trial in first if trial.accuracy >= most - CLOSE), key=Trial.misfit)
-    return min((Trial.of(sandbox, trial.tensors, MANY) for trial in close[:FINALISTS]), key=Trial.misfit)
+def _best(sandbox: Sandbox, candidates: list[Tensors]) -> Probe:
+    first = [Probe.of(sandbox, each, FEW) for each in candidates]
+    most = max(probe.accuracy for probe in first)
+    close = sorted((probe for probe in first if probe.accuracy >= most - CLOSE), key=Probe.misfit)
+    return min((Probe.of(sandbox, probe.tensors, MANY) for probe in close[:FINALISTS]), key=Probe.misfit)
 
 
 def _try_extremes(sandbox: Sandbox, tensors: Tensors) -> None:
