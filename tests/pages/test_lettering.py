@@ -1,0 +1,75 @@
+import time
+
+import numpy as np
+import pytest
+
+from numerant.pages.lettering import choose
+
+CLASS = ["Ada Lovelace", "Alan Turing", "José Martí", "Jan Smith", "Grace Hopper"]
+GRADES = ["A", "B+", "B", "B-", "C", "O"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "choices", "meant"),
+    [
+        ({"ALAN TURING": 0.98}, CLASS, "Alan Turing"),
+        ({"Jose Marti.": 0.6, "JoseMarti": 0.3}, CLASS, "José Martí"),
+        ({"Grace Hopqer": 0.5, "Grace Hopper": 0.3}, CLASS, "Grace Hopper"),
+        ({"8+": 0.3, "B+": 0.68}, GRADES, "B+"),
+        ({"B": 0.99}, GRADES, "B"),
+        ({"0": 0.99}, GRADES, "O"),
+        ({"a": 0.99}, ["A", "a"], "a"),
+        ({"1.5": 0.99}, ["15", "1.5"], "1.5"),
+    ],
+)
+def test_a_choice_that_is_spelt_is_sure_whatever_its_case_and_accents(texts, choices, meant):
+    ranked = choose(texts, choices)
+
+    assert ranked[0][0] == meant
+    assert ranked[0][1] > 0.93
+    assert sum(odds for _, odds in ranked) < 1
+
+
+def test_a_doubtful_near_miss_finds_its_choice_but_is_not_sure():
+    (choice, odds), *_ = choose({"Ada Lovclacc": 0.2, "Ada Lovclaco": 0.1}, CLASS)
+
+    assert choice == "Ada Lovelace"
+    assert 0.7 < odds < 0.92
+
+
+@pytest.mark.parametrize(
+    ("texts", "choices"),
+    [
+        ({"Jon Smith": 0.99}, CLASS),
+        ({"Marie Curie": 0.3}, CLASS),
+        ({"D": 0.99}, GRADES),
+        ({"C+": 0.99}, GRADES),
+        ({"?": 0.95, "B": 0.02}, GRADES),
+        ({"": 0.95, "C": 0.02}, GRADES),
+    ],
+)
+def test_what_is_plainly_not_on_the_list_is_probably_none_of_it(texts, choices):
+    assert sum(odds for _, odds in choose(texts, choices)) < 0.4
+
+
+def test_two_choices_that_fit_equally_share_the_odds():
+    ranked = dict(choose({"B+": 0.49, "B-": 0.49}, GRADES))
+
+    assert ranked["B+"] == pytest.approx(0.5, abs=0.05) == ranked["B-"]
+
+
+@pytest.mark.parametrize(("texts", "choices"), [({"?": 1.0}, CLASS), ({"": 1.0}, CLASS), ({}, CLASS), ({"A": 1.0}, [])])
+def test_nothing_is_chosen_without_a_text_or_a_list(texts, choices):
+    assert choose(texts, choices) == []
+
+
+def test_choosing_among_thousands_of_names_takes_about_no_time():
+    rng = np.random.default_rng(0)
+    names = ["".join(letters) for letters in rng.choice(list("abcdefghilmnoprstu"), (5000, 14))]
+    texts = {names[77][:place] + "x" + names[77][place + 1 :]: 0.05 for place in range(14)}
+    assert choose(texts, names)[0][0] == names[77]
+
+    began = time.thread_time()
+    for _ in range(50):
+        choose(texts, names)
+    assert (time.thread_time() - began) / 50 < 0.002
