@@ -15,8 +15,9 @@ from numerant.preprocessing.digit import DIGIT_SIZE, SIDE, frame_cell, frame_dig
 from numerant.preprocessing.field import frame_field
 from numerant.preprocessing.levels import stretch, stretch_stack
 from numerant.preprocessing.line import Line, frame_line
+from numerant.preprocessing.text import frame_text
 
-Preprocessing = Literal["scale-only", "frame-1", "frame-2", "line-1", "line-2"]
+Preprocessing = Literal["scale-only", "frame-1", "frame-2", "line-1", "line-2", "text-1"]
 
 
 class LineFraming(NamedTuple):
@@ -28,6 +29,7 @@ class LineFraming(NamedTuple):
 LINE_FRAMINGS: dict[Preprocessing, LineFraming] = {
     "line-1": LineFraming(frame_line, 32, 144),
     "line-2": LineFraming(frame_field, 40, 192),
+    "text-1": LineFraming(frame_text, 24, 192),
 }
 
 

@@ -22,6 +22,7 @@ from numerant.registry.storage import Storage, checked_name, unpack
 from numerant.tasks import DigitTask, Task, TaskName
 from numerant.tasks.digit import DIGITS
 from numerant_training.datasets.samples import as_texts, fingerprint
+from numerant_training.datasets.text_alphabet import TEXT_ALPHABET
 from numerant_training.recipes.planning import Outline
 
 FORMAT = 2  # format 1 had digits for labels, where this has texts
@@ -35,6 +36,7 @@ BUILT_IN = {
     "mnist": Outline("digit", 28, 55_000, "scale-only", built_in=True),
     "handwriting": Outline("digit", 28, 65_000, built_in=True),
     "numbers": Outline("number", 0, 0, built_in=True),
+    "text": Outline("number", 0, 0, "text-1", built_in=True, alphabet=TEXT_ALPHABET),
 }
 
 

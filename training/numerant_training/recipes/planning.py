@@ -11,6 +11,7 @@ from numerant.preprocessing import LINE_FRAMINGS, Preprocessing
 from numerant.registry.card import Card
 from numerant.registry.versions import Registry
 from numerant.tasks import TASKS, Task, TaskName
+from numerant.tasks.number.task import ALPHABET
 from numerant_training.recipes.cookbook import check_size, override
 from numerant_training.recipes.schema import Recipe
 
@@ -27,9 +28,10 @@ class Outline(NamedTuple):
     task: TaskName
     side: int  # for single digits
     samples: int  # about how many there are to train on
-    preprocessing: Preprocessing = "frame-2"  # for single digits, unless the recipe says otherwise
+    preprocessing: Preprocessing = "frame-2"  # unless the recipe says otherwise, or it is for the other task
     built_in: bool = False  # then its task and side are not negotiable
     digits: "Outline | None" = None  # of corrections that mix both tasks, the part that a digit model takes
+    alphabet: str = ALPHABET  # of a new line model
 
     @property
     def main_task(self) -> TaskName:
@@ -73,8 +75,10 @@ def plan(recipe: Recipe, registry: Registry, outline_of: Callable[[str], Outline
 def _new_task(recipe: Recipe, data: Outline) -> Task[Any, Any]:
     kind = TASKS[recipe.task]
     if kind.reads_lines:
-        preprocessing = recipe.preprocessing or "line-2"
-        return kind(preprocessing, LINE_FRAMINGS[preprocessing].height)
+        preprocessing = recipe.preprocessing or (
+            data.preprocessing if data.preprocessing in LINE_FRAMINGS else "line-2"
+        )
+        return kind(preprocessing, LINE_FRAMINGS[preprocessing].height, data.alphabet)
     return kind("scale-only" if data.side == 8 else recipe.preprocessing or data.preprocessing, data.side)
 
 

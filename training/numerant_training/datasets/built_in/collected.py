@@ -51,12 +51,22 @@ def notary_numbers(settings: Settings) -> Collection:
     return _read("notary-numbers", settings, whole_numbers=True)
 
 
+def field_sheets(settings: Settings) -> Collection:
+    return _read("field-sheets", settings, whole_numbers=True)
+
+
 def non_digits(settings: Settings) -> list[Picture]:
     """Letters and symbols that a careful reader would not take for digits."""
     letters, symbols = _read("emnist-letters.npz", settings), _read("bhmsds-symbols.npz", settings)
     named = zip(letters.pictures, (LETTERS[label - 10] for label in letters.labels), strict=True)
     unlike = [picture for picture, letter in named if letter not in LIKE_DIGITS and not _undotted(picture, letter)]
     return unlike + symbols.where(np.isin(symbols.labels, SYMBOLS_UNLIKE_DIGITS)).pictures
+
+
+def letters(settings: Settings) -> Collection:
+    """Labelled with the letters themselves."""
+    read = _read("emnist-letters.npz", settings)
+    return Collection(read.name, read.pictures, np.array(list(LETTERS))[read.labels - 10], read.writers)
 
 
 def _undotted(picture: Picture, letter: str) -> bool:
