@@ -15,10 +15,12 @@ SETTINGS_BYTES = MEGABYTE // 4  # a recipe, or any other body that holds no imag
 
 UPLOAD_BYTES = 1024 * MEGABYTE
 UNPACKED_BYTES = 2048 * MEGABYTE
+NAME_CHARACTERS = 255  # of an uploaded file's name, or a path in a zip; a longer one keeps its end
 DATASET_SAMPLES = 300_000
 DATASET_PIXELS = 1_000_000_000  # as stored, after large photos have been shrunk
 
 PAGES = 10_000  # in one stack, or one run of `numerant extract`
+ZIP_ENTRIES = 100_000  # files and folders in all the zips of those pages
 STACKS_UNDER_WAY = 256  # waiting or being read
 STACK_FILES = 2000  # in one request, where each is held open; a zip counts as one
 PAGE_SECONDS = 300  # to read one page of a stack

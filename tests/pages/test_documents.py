@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +12,7 @@ from numerant import limits
 from numerant.errors import InvalidImage, InvalidInput, TooLarge
 from numerant.inputs.documents import Documents, load_page, single_page
 from paper import file_of
+from zips import crowded_zip
 
 
 def shades(*levels):
@@ -119,3 +121,88 @@ def test_a_large_photo_keeps_its_own_size_for_boxes():
     page = load_page(file.getvalue())
 
     assert (page.size, page.picture.shape) == ((4000, 6000), (3000, 2000))
+
+
+def files_in(*files):
+    with Documents((name, io.BytesIO(data)) for name, data in files) as entries:
+        return [entry.file for entry in entries]
+
+
+def test_an_unnumbered_scan_comes_before_its_numbered_copies(tmp_path):
+    names = ["Scan.png", "Scan 2.png", "Scan 10.png", "Scans/1.png", "Scans 2/1.png"]
+    files = dict.fromkeys(reversed(names), file_of(*shades(30)))
+    zipfile.ZipFile(io.BytesIO(zipped(files))).extractall(tmp_path)
+
+    with Documents([("z", tmp_path)]) as entries:
+        assert [entry.file for entry in entries] == files_in(("z", zipped(files))) == [f"z/{name}" for name in names]
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"),
+    [("調査/集計表.png", "cp932"), ("扫描件.png", "gbk"), ("Ведомость.png", "cp866"), ("Søren.png", "cp850")],
+)
+def test_names_in_a_zip_from_windows_are_as_explorer_showed_them(name, code_page):
+    raw = name.encode(code_page)
+    data = zipped({"Q" * len(raw): file_of(*shades(30))}).replace(b"Q" * len(raw), raw)
+
+    assert files_in(("z", data)) == [f"z/{name}"]
+
+
+def test_a_page_is_kept_though_its_name_is_too_short_to_show_its_code_page():
+    data = zipped({"QQ.png": file_of(*shades(30)), "a.png": file_of(*shades(40))})
+
+    assert len(files_in(("z", data.replace(b"QQ.png", "表.png".encode("cp932"))))) == 2
+
+
+@pytest.mark.parametrize(
+    ("dpi", "orientation", "size"),
+    [
+        ((204, 102), 1, (40, 120)),
+        ((102, 204), 1, (80, 60)),
+        ((204, 102), 6, (120, 40)),
+        ((204, 196), 1, (40, 60)),
+        ((300, 1), 1, (40, 60)),
+    ],
+)
+def test_a_fax_has_the_shape_of_its_paper(dpi, orientation, size):
+    page = load_page(file_of(*shades(30), kind="TIFF", dpi=dpi, tiffinfo={274: orientation}))
+
+    assert page.size == page.picture.shape[::-1] == size
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_zip_of_endless_entries_is_refused_before_they_take_memory(nested):
+    data = crowded_zip(300_000)
+    data = zipped({"inner.zip": data}) if nested else data
+
+    tracemalloc.start()
+    with pytest.raises(TooLarge, match="100,000 files"):
+        files_in(("z", data))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < 3 * 300_000 * 51  # parsed, they take ten times their bytes
+
+
+def test_zips_share_the_limit_on_entries(monkeypatch):
+    monkeypatch.setattr(limits, "ZIP_ENTRIES", 100)
+
+    with pytest.raises(TooLarge, match="100 files"):
+        files_in(("a", crowded_zip(60)), ("b", crowded_zip(60)))
+
+
+def test_a_member_that_could_inflate_without_bound_is_not_unpacked():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.png", file_of(*shades(30)))
+    file.seek(0)
+
+    with Documents([("z", file)]) as entries:
+        assert "deflate" in entries[0].error
+
+
+def test_a_long_name_keeps_its_end_and_two_uploads_of_one_name_stay_two_files():
+    data = zipped({"x" * 65_000 + "end.png": file_of(*shades(30))})
+
+    with Documents([("y" * 65_000 + ".zip", io.BytesIO(data)) for _ in range(2)]) as (first, second):
+        assert first.file == second.file == "y" * 251 + ".zip/" + "x" * 248 + "end.png"
+        assert first.path != second.path

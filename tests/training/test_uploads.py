@@ -9,8 +9,9 @@ import pytest
 from PIL import Image
 
 from helpers import encoded, npz, zipped
-from numerant.errors import InvalidDataset
+from numerant.errors import InvalidDataset, TooLarge
 from numerant_training.datasets.uploads import entries, intake
+from zips import crowded_zip
 
 WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 DIGITS = range(10)
@@ -90,6 +91,23 @@ def test_a_zip_need_not_flag_its_names_as_utf8(raw):
     data = zipped({f"{stand_in}.png": FOLDERS["3/d.png"], "labels.csv": "file,label\nMüller.png,3"})
 
     assert read(data.replace(stand_in.encode(), raw)) == (1, [])
+
+
+@pytest.mark.parametrize(("name", "code_page"), [("集計表.png", "cp932"), ("Ведомость.png", "cp866")])
+def test_names_in_a_zip_from_windows_match_those_in_its_list(name, code_page):
+    raw = name.encode(code_page)
+    data = zipped({"Q" * len(raw): FOLDERS["3/d.png"], "labels.csv": f"file,label\n{name},3"})
+
+    assert read(data.replace(b"Q" * len(raw), raw)) == (1, [])
+
+
+def test_zips_of_endless_entries_are_refused_wherever_they_are(monkeypatch):
+    monkeypatch.setattr(entries, "MOST_ENTRIES", 100)
+
+    with pytest.raises(TooLarge, match="100,000 files"):
+        read(FOLDERS | {"inner.zip": crowded_zip(100_001)})
+    with pytest.raises(TooLarge, match="100 files"):
+        list(entries.from_files((name, io.BytesIO(crowded_zip(60))) for name in "ab"))
 
 
 MIXED = {

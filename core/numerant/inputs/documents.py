@@ -1,9 +1,9 @@
 """Images, PDFs, TIFFs, zips and folders, as pages that are decoded one at a time and in any order."""
 
 import io
+import posixpath
 import re
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
@@ -15,8 +15,9 @@ import cv2
 from numerant import limits
 from numerant.arrays import Picture, Size
 from numerant.errors import InvalidImage, InvalidInput, NumerantError, TooLarge
-from numerant.inputs import frames, images, pdf, sources
+from numerant.inputs import frames, images, pdf, sources, zips
 from numerant.inputs.archives import PathLike
+from numerant.scratch import Scratch
 
 DRAFT_SIDE = 1600
 SUFFIXES = images.SUFFIXES | {".pdf", ".zip"}
@@ -26,7 +27,7 @@ _TIFF = re.compile(rb"II[*+]\0|MM\0[*+]")
 
 class Page(NamedTuple):
     picture: Picture  # uint8 and upright, and perhaps smaller than the original
-    size: Size  # of the original, in whose pixels every box is given
+    size: Size  # of the original, in whose pixels every box is given; a fax's are first made square
 
 
 class PageEntry(NamedTuple):
@@ -54,11 +55,14 @@ class Documents(Sequence[PageEntry]):
     def __init__(self, files: Iterable[PathLike | tuple[str, PathLike | IO[bytes]]]) -> None:
         self.left_out: list[str] = []
         self._entries: list[PageEntry] = []
-        self._scratch = tempfile.TemporaryDirectory(prefix="numerant-pages-")
+        self._scratch = Scratch()
+        self._zips = zips.ZipOpener(limits.ZIP_ENTRIES)
         self._copies = self._copied_bytes = 0
         try:
             for each in files:
-                name, file = each if isinstance(each, tuple) else (str(each), each)
+                name, file = (
+                    (each[0][-limits.NAME_CHARACTERS :], each[1]) if isinstance(each, tuple) else (str(each), each)
+                )
                 self._add(name, self._copy(file) if hasattr(file, "read") else Path(file))  # type: ignore[arg-type]
         except BaseException:
             self.close()
@@ -71,7 +75,7 @@ class Documents(Sequence[PageEntry]):
         return self._entries[index]
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        self._scratch.close()
 
     def __enter__(self) -> Self:
         return self
@@ -91,7 +95,8 @@ class Documents(Sequence[PageEntry]):
             elif path.exists() and not path.is_file():
                 raise InvalidImage("It is not an ordinary file.")
             elif _head(path).startswith(b"PK"):
-                self._add_zip(name, path, depth)
+                with path.open("rb") as file:
+                    self._add_zip(name, file, depth)
             else:
                 self._append(name, path, count_pages(path))
         except InvalidImage as error:
@@ -99,28 +104,37 @@ class Documents(Sequence[PageEntry]):
         except OSError as error:
             self._append(name, None, 1, f"It cannot be read: {error.strerror}.")
 
-    def _add_zip(self, name: str, path: Path, depth: int) -> None:
+    def _add_zip(self, name: str, file: IO[bytes], depth: int) -> None:
         if depth >= NESTED_ZIPS:
             raise InvalidImage(f"It is a zip inside {NESTED_ZIPS} others. Unpack it first.")
         try:
-            archive = zipfile.ZipFile(path)
+            archive = self._zips.open(file)
+        except TooLarge:
+            raise
         except Exception as error:  # zipfile raises anything from struct.error to NotImplementedError
             raise InvalidImage(f"The zip is damaged: {error}.") from None
-        with archive:
-            named = ((_name_of(member), member) for member in archive.infolist() if not member.is_dir())
-            members = [(inner, member) for inner, member in named if self._wanted(f"{name}/{inner}", inner)]
-            if not members:
-                raise InvalidImage("The zip holds no images or PDFs.")
-            for inner, member in sorted(members, key=lambda each: _in_order(each[0])):
-                self._check_bytes(member.file_size)
-                try:
-                    with archive.open(member) as file:
-                        copy = self._copy(file)
-                except Exception as error:
-                    reason = "it is encrypted" if member.flag_bits & 1 else error
-                    self._append(f"{name}/{inner}", None, 1, f"It cannot be unpacked: {reason}.")
-                else:
-                    self._add(f"{name}/{inner}", copy, depth + 1)
+        members = [
+            (whole, member)
+            for inner, member in zips.named_files(archive)
+            if self._wanted(whole := f"{name}/{inner[-limits.NAME_CHARACTERS :]}", inner)
+        ]
+        if not members:
+            raise InvalidImage("The zip holds no images or PDFs.")
+        for whole, member in sorted(members, key=lambda each: _in_order(each[0].removeprefix(name))):
+            self._check_bytes(member.file_size)
+            try:
+                copy = self._unpack(archive, member)
+            except Exception as error:
+                reason = "it is encrypted" if member.flag_bits & 1 else str(error)[: limits.NAME_CHARACTERS]
+                self._append(whole, None, 1, f"It cannot be unpacked: {reason}.")
+            else:
+                self._add(whole, copy, depth + 1)
+
+    def _unpack(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Path:
+        if member.compress_type not in zips.SAFE_COMPRESSIONS:
+            raise InvalidImage("its compression is unusual. Zip it again with the default, deflate")
+        with archive.open(member) as file:
+            return self._copy(file)
 
     def _wanted(self, whole: str, inner: str, is_folder: bool = False) -> bool:
         if any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePath(inner).parts):
@@ -131,7 +145,7 @@ class Documents(Sequence[PageEntry]):
 
     def _copy(self, file: IO[bytes]) -> Path:
         self._copies += 1
-        path = Path(self._scratch.name, str(self._copies))
+        path = self._scratch.path / str(self._copies)
         with path.open("wb") as copy:
             shutil.copyfileobj(file, copy)
         return path
@@ -172,7 +186,9 @@ def load_page(file: Path | bytes, number: int = 1) -> Page:
             if not (header := _tiff_pages(file, number)[number - 1 :]):
                 raise InvalidImage(f"The TIFF file has no page {number}.")
             with frames.WithHeader(_opened(file, buffering=0), header[0]) as patched:
-                return _page(*images.decode_opened(images.open_first_frame(patched), b"", DRAFT_SIDE))
+                image = images.open_first_frame(patched)
+                stretch = frames.stretch_to_square(image)
+                return _page(*images.decode_opened(image, b"", DRAFT_SIDE), stretch)
         if isinstance(file, Path) and file.stat().st_size > limits.DECODING_BYTES // 2:
             raise TooLarge(f"The image file is over {limits.DECODING_BYTES // 2 // limits.MEGABYTE} MB, the limit.")
         return _page(*images.decode(file if isinstance(file, bytes) else file.read_bytes(), DRAFT_SIDE))
@@ -198,12 +214,14 @@ def loadable(entries: Iterable[PageEntry]) -> Iterator[tuple[str, Page]]:
             raise type(error)(f"{entry.file}, page {entry.number}: {error}") from None
 
 
-def _page(picture: Picture, size: Size) -> Page:
+def _page(picture: Picture, size: Size, stretch: tuple[float, float] = (1, 1)) -> Page:
     picture = images.to_bytes(picture)
-    if (zoom := min(sqrt(limits.PAGE_PIXELS / picture.size), 30_000 / max(picture.shape))) < 1:
-        shape = [max(1, int(side * zoom)) for side in picture.shape[::-1]]
-        picture = cv2.resize(picture, shape, interpolation=cv2.INTER_AREA)
-    return Page(picture, size)
+    width, height = picture.shape[1] * stretch[0], picture.shape[0] * stretch[1]
+    zoom = min(1, sqrt(limits.PAGE_PIXELS / (width * height)), 30_000 / max(width, height))
+    if zoom < 1 or stretch != (1, 1):
+        shape = [max(1, int(side * zoom)) for side in (width, height)]
+        picture = cv2.resize(picture, shape, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+    return Page(picture, (int(size[0] * stretch[0]), int(size[1] * stretch[1])))
 
 
 def _opened(file: Path | bytes, buffering: int = -1) -> IO[bytes]:
@@ -225,18 +243,13 @@ def _tiff_pages(file: Path | bytes, most: int = limits.PAGES + 1) -> list[bytes]
         return frames.tiff_pages(opened, most)
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 without the flag that says so."""
-    name = member.filename.replace("\\", "/")
-    try:
-        return name if member.flag_bits & 0x800 else name.encode("cp437").decode()
-    except UnicodeError:
-        return name
+def _in_order(path: str) -> list[Any]:
+    """As a file manager lists them: `Scan.png`, `Scan 2.png`, `Scan 10.png`."""
+    return [list(map(_with_numbers, posixpath.splitext(name))) for name in path.casefold().split("/")]
 
 
-def _in_order(name: str) -> list[Any]:
-    """So that page2 comes before page10."""
+def _with_numbers(text: str) -> list[Any]:
     return [
         (len(part.lstrip("0")), part.lstrip("0")) if at % 2 else part
-        for at, part in enumerate(re.split(r"([0-9]+)", name.casefold()))
+        for at, part in enumerate(re.split(r"([0-9]+)", text))
     ]

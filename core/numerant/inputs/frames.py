@@ -8,6 +8,9 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 PDF = b"%PDF-"
 MOST_PREVIEWS = 16
+LEAST_STRETCH = 1.1  # a fine fax, at 204 by 196, is read well as it is
+MOST_STRETCH = 5  # more is a mistake in the tags
+_ON_ITS_SIDE = (5, 6, 7, 8)  # values of Orientation
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF's NewSubfileType
 
 
@@ -28,6 +31,19 @@ def seek_only_page(image: Image.Image) -> bool:
         if len(pages) > 1:
             break
     return False
+
+
+def stretch_to_square(tiff: Image.Image) -> tuple[float, float]:
+    """What to multiply the upright picture's width and height by. A fax has 204 by 98 pixels to the inch."""
+    tags = tiff.getexif()
+    try:
+        tallness = float(tags[ExifTags.Base.XResolution]) / float(tags[ExifTags.Base.YResolution])
+    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+        return 1, 1
+    if not (tallness > 0 and LEAST_STRETCH < max(tallness, 1 / tallness) < MOST_STRETCH):
+        return 1, 1
+    stretch = (1, tallness) if tallness > 1 else (1 / tallness, 1)
+    return stretch[::-1] if tags.get(ExifTags.Base.Orientation) in _ON_ITS_SIDE else stretch
 
 
 def tiff_pages(file: IO[bytes], most: int) -> list[bytes]:

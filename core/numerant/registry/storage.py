@@ -107,6 +107,25 @@ class Storage:
     def clear(self, prefix: str) -> None:
         for key in self.keys(prefix):
             self.delete(key)
+        self.discard_partial_writes(prefix, 0)
+
+    def keys_older_than(self, prefix: str, seconds: float) -> list[str]:
+        with storage_failures():
+            entries = self._store.list(prefix).collect()
+        return sorted(each["path"] for each in entries if each["last_modified"].timestamp() < time.time() - seconds)
+
+    def discard_partial_writes(self, prefix: str, older_than_seconds: float) -> None:
+        """In a folder, obstore writes `KEY#1` and then renames it. It lists no such file, and a crash leaves them."""
+        if not isinstance(self._store, store.LocalStore):
+            return
+        root = Path(self._store.prefix or "")
+        for folder, _, names in os.walk(root / prefix):
+            for path in (Path(folder, name) for name in names if re.search(r"#\d+$", name)):
+                with suppress(OSError):  # it has been renamed, or its folder holds more
+                    if path.stat().st_mtime <= time.time() - older_than_seconds:
+                        path.unlink()
+                        for above in path.relative_to(root).parents[:-1]:
+                            (root / above).rmdir()
 
     def folders(self, prefix: str) -> list[str]:
         with storage_failures():

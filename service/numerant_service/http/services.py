@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
+from numerant import scratch
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
@@ -48,6 +49,7 @@ class Services:
         return StackQueue(self.settings, self.registry.storage, self.jobs)
 
     def start(self) -> None:
+        scratch.discard_abandoned()
         self.registry.install_shipped()
         self.models.start()
 

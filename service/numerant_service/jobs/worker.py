@@ -60,6 +60,7 @@ def work(settings: Settings, stopping: threading.Event) -> None:
     beating = _repeat(heartbeat.beat, settings.worker_lease / 4, stopping)
     _repeat(lambda: housekeeping.discard_spent_checkpoints(db, storage), settings.worker_lease / 4, stopping)
     _repeat(lambda: housekeeping.forget_old_jobs(db), 3600, stopping)
+    _repeat(lambda: housekeeping.discard_unfinished_writes(storage), housekeeping.WRITING_SECONDS, stopping)
     _repeat(lambda: discard_remains(storage, settings.home), 3600, stopping)
     _repeat(lambda: _wake_queues(db), SECONDS_BETWEEN_LOOKS, stopping)
     while not stopping.wait(1):

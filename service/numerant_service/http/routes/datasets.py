@@ -159,7 +159,7 @@ def erase_correction(id: str, services: Svc) -> erasure.Erased:
 
 
 def _take_in(name: str, files: list[UploadFile], services: Services) -> DatasetInfo:
-    found = (entry for part in files for entry in entries.from_file(part.filename or "file", part.file))
+    found = entries.from_files((part.filename or "file", part.file) for part in files)
     return summary.take_in(name, found, services.datasets, services.plane.model_for)
 
 

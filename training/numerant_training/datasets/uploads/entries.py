@@ -16,11 +16,11 @@ from typing import IO, cast
 
 from numerant import limits
 from numerant.errors import InvalidDataset, InvalidInput, TooLarge
-from numerant_training.datasets.uploads.tables import decoded
+from numerant.inputs import zips
 
 LITTER = re.compile(r"__macosx|thumbs\.db|desktop\.ini|\.ds_store|\.git|(\._|~\$|\.~lock).*", re.IGNORECASE)
 OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}  # a spreadsheet is a zip that holds one of these
-UTF8_NAME = 0x800  # a flag of a zip's member
+MOST_ENTRIES = 3 * limits.DATASET_SAMPLES  # in the zips that were sent, with folders and what macOS adds
 LARGEST_FILE = 512 * limits.MEGABYTE
 
 
@@ -42,6 +42,7 @@ class Reader:
 
     def __init__(self) -> None:
         self._left = limits.UNPACKED_BYTES
+        self.inner_zips = zips.ZipOpener(limits.ZIP_ENTRIES)
 
     def read(self, entry: Entry) -> bytes:
         with self.opened(entry) as file:
@@ -110,16 +111,21 @@ def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield from files_under(path, above)
 
 
-def from_file(name: str, file: IO[bytes]) -> Iterator[Entry]:
+def from_files(files: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Entry]:
+    opener = zips.ZipOpener(MOST_ENTRIES)
+    for name, file in files:
+        yield from from_file(name, file, opener)
+
+
+def from_file(name: str, file: IO[bytes], opener: zips.ZipOpener | None = None) -> Iterator[Entry]:
     """The file itself or, if it is a zip, what it holds. An `.npz` or a spreadsheet is a zip too, but stays whole."""
     if starts_with(file, b"PK"):
-        archive = open_zip(name, file)
-        members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
+        archive = open_zip(name, file, opener or zips.ZipOpener(MOST_ENTRIES))
         if not is_npz(archive) and OFFICE_PARTS.isdisjoint(archive.namelist()):
-            yield from (Entry(_clean(member.filename), partial(archive.open, member)) for member in members)
+            yield from (Entry(_clean(path), partial(archive.open, each)) for path, each in zips.named_files(archive))
             return
         file.seek(0)
-    yield Entry(_clean(name), lambda: file)
+    yield Entry(_clean(name.replace("\\", "/")), lambda: file)
 
 
 def is_npz(archive: zipfile.ZipFile) -> bool:
@@ -127,20 +133,15 @@ def is_npz(archive: zipfile.ZipFile) -> bool:
     return bool(names) and all(name.endswith(".npy") for name in names)
 
 
-def open_zip(name: str, file: IO[bytes]) -> zipfile.ZipFile:
+def open_zip(name: str, file: IO[bytes], opener: zips.ZipOpener) -> zipfile.ZipFile:
     try:
-        archive = zipfile.ZipFile(file)
-        if (encoding := _encoding_of_names(archive)) != "cp437":
-            archive = zipfile.ZipFile(file, metadata_encoding=encoding)
+        archive = opener.open(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise InvalidDataset(f"{name} is a damaged zip: {error}.") from None
     members = archive.infolist()
-    if len(members) > 3 * limits.DATASET_SAMPLES or sum(m.file_size for m in members) > limits.UNPACKED_BYTES:
-        raise TooLarge(
-            f"{name} unpacks past the limit of {limits.DATASET_SAMPLES:,} images or {limits.UNPACKED_BYTES:,} bytes."
-        )
-    # zipfile bounds how far it inflates these two at a time, but not bzip2 or LZMA.
-    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+    if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
+        raise TooLarge(f"{name} unpacks past the limit of {limits.UNPACKED_BYTES:,} bytes.")
+    if any(member.compress_type not in zips.SAFE_COMPRESSIONS for member in members):
         raise InvalidDataset(f"{name} uses an unusual compression. Zip it again with the default, deflate.")
     return archive
 
@@ -154,15 +155,6 @@ def is_hidden(path: PurePath) -> bool:
     return any(part[0] in ".~" and part != ".." for part in path.parts)
 
 
-def _encoding_of_names(archive: zipfile.ZipFile) -> str:
-    """Names without the UTF-8 flag are in code page 437 by the standard, but in UTF-8 from macOS and Linux."""
-    names = "\n".join(member.orig_filename for member in archive.infolist() if not member.flag_bits & UTF8_NAME)
-    if names.isascii():
-        return "cp437"
-    found = decoded(names.encode("cp437"), ["utf_8", "cp437"])
-    return found.encoding if found else "cp437"
-
-
 def _clean(name: str) -> PurePosixPath:
     name = name.encode(errors="surrogateescape").decode(errors="replace")  # a name on disk may be any bytes
-    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    return PurePosixPath(unicodedata.normalize("NFC", name))

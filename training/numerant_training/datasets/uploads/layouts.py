@@ -73,7 +73,7 @@ def _from_data_files(
 def _from_zip(
     entry: Entry, data: bytes, reader: Reader, labelling: Labelling | None, omissions: Omissions
 ) -> Iterator[Sample]:
-    archive = open_zip(str(entry), io.BytesIO(data))
+    archive = open_zip(str(entry), io.BytesIO(data), reader.inner_zips)
     if is_npz(archive):
         reader.spend(sum(member.file_size for member in archive.infolist()), entry)
         yield from read_npz(str(entry), archive, omissions)
