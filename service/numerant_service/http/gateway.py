@@ -19,7 +19,7 @@ from numerant.errors import Overloaded, TimedOut, TooLarge
 from numerant.settings import Settings
 from numerant_service.http import access, proxy
 from numerant_service.http.problems import problem_response
-from numerant_service.http.transport import compression, cycles
+from numerant_service.http.transport import compression, uvicorn_internals
 from numerant_service.http.transport.json_input import check_depth, parse_plain
 from numerant_service.logs import log_request
 from numerant_service.serving import telemetry
@@ -43,11 +43,13 @@ class Exchange:
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         given = self.headers.get(b"x-request-id")
         self.id = given if given and _REQUEST_ID.fullmatch(given) else request_id
-        self._cycle = cycles.behind(send)
+        self._cycle = uvicorn_internals.behind(send)
 
     def arrived_whole(self, limit: int) -> bytes | None:
         """The body, if it needs no waiting for and no unpacking."""
-        return cycles.take_body(self._cycle, limit) if self._cycle and b"content-encoding" not in self.headers else None
+        if not self._cycle or b"content-encoding" in self.headers:
+            return None
+        return uvicorn_internals.take_body(self._cycle, limit)
 
     def decompress(self, limit: int) -> None:
         """From here on the body arrives unpacked, and limits apply to that."""
@@ -84,7 +86,7 @@ class Exchange:
 
     async def reply(self, json: bytes) -> None:
         if self._cycle and self._cycle.keep_alive:
-            self.status, json = 200, cycles.with_head(self._cycle, json, self.id)
+            self.status, json = 200, uvicorn_internals.with_head(self._cycle, json, self.id)
         else:
             headers = (_JSON, (b"content-length", b"%d" % len(json)))
             await self.send({"type": "http.response.start", "status": 200, "headers": headers})

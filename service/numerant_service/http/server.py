@@ -18,7 +18,7 @@ from numerant.errors import Unavailable
 from numerant.settings import load_settings
 from numerant_service import logs
 from numerant_service.http import access
-from numerant_service.http.transport import connections
+from numerant_service.http.transport import connections, uvicorn_internals
 from numerant_service.jobs.local_worker import local_worker
 
 GRACE_SECONDS = 10
@@ -49,7 +49,7 @@ def serve(host: str, port: int, workers: int, *, with_worker: bool, grpc_port: i
             stack.enter_context(local_worker())
         config = uvicorn.Config(
             partial(web_process, grpc_address),
-            http=connections.Connection,
+            http=uvicorn_internals.Connection,
             factory=True,
             workers=workers,
             backlog=BACKLOG,

@@ -1,8 +1,9 @@
 """The job database: DBOS's tables, our format number, and the workers' heartbeats."""
 
-from collections import Counter
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sql
@@ -14,6 +15,7 @@ from numerant.errors import Unavailable
 from numerant.registry.home import private_entry
 from numerant.registry.outages import log_cause, storage_failures
 from numerant.settings import Settings
+from numerant_service.jobs.dbos_internals import JobTables
 from numerant_service.jobs.kinds import Kind
 
 FORMAT = 1
@@ -24,8 +26,6 @@ ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 DOWN = "The job database is not available. The log has the cause."
 FAILURES = (SQLAlchemyError, dbos_errors.DBOSException)
 
-# Written out as in DBOS's partial index, which a database uses only if it can see that it applies.
-_UNFINISHED = sql.text("status IN ('ENQUEUED', 'PENDING')")
 _TABLES = sql.MetaData()
 _FORMAT = sql.Table("numerant_format", _TABLES, sql.Column("format", sql.Integer, primary_key=True))
 _WORKERS = sql.Table(
@@ -44,11 +44,8 @@ class Database:
             self.url = self.engine.url.render_as_string(hide_password=False)
             self.engine.connect().close()  # DBOS would wait long for a server that is down
 
-            # DBOS's own tables, for what its API could do only by listing every job.
             schema = None if self._sqlite else "dbos"
-            columns = "workflow_uuid", "name", "queue_name", "status", "executor_id", "recovery_attempts", "created_at"
-            self._jobs = sql.table("workflow_status", *map(sql.column, columns), schema=schema)
-            self._outputs = sql.table("workflow_output", *map(sql.column, ("workflow_uuid", "output")), schema=schema)
+            self.tables = JobTables(self.engine, schema)
 
             # From Postgres 15 only a database's owner may make tables in `public`, where the first release put ours.
             legacy = sql.inspect(self.engine).has_table(_FORMAT.name)
@@ -73,59 +70,26 @@ class Database:
 
     def sign_off(self, worker: str) -> None:
         """Hand over at once, and take this run off the count of its job's crashes."""
-        jobs = self._jobs.c
-        running = self._jobs.update().where(jobs.executor_id == worker, jobs.status == "PENDING")
-        with self.engine.begin() as connection:
-            connection.execute(running.values(recovery_attempts=jobs.recovery_attempts - 1))
+        self.tables.refund_attempts(worker)
         self.renew_lease(worker, 0)
 
     def dead_workers(self) -> set[str]:
         """Those that hold a job and no lease."""
-        jobs = self._jobs.c
-        with self.engine.connect() as connection:
-            busy = set(connection.scalars(sql.select(jobs.executor_id).where(jobs.status == "PENDING")))
+        busy = {job.executor_id for job in self._outlines(status="PENDING") if job.executor_id}
         with self._own.connect() as connection:
-            living = set(connection.scalars(sql.select(_WORKERS.c.id).where(_WORKERS.c.expires > self._now())))
-        return busy - living - {None}
-
-    def queues_with_work(self) -> set[str]:
-        jobs = self._jobs.c
-        waiting = sql.select(jobs.queue_name).where(_UNFINISHED, sql.text("status = 'ENQUEUED'"))
-        with self.engine.connect() as connection:
-            return set(connection.scalars(waiting.distinct())) - {None}
-
-    def counts(self, kind: Kind) -> Counter[str]:
-        """Jobs by DBOS's status. One that returned an error counts under ERROR."""
-        jobs, outputs = self._jobs.c, self._outputs.c
-        failed = sql.select(outputs.workflow_uuid).where(outputs.output.like('%"error":"%'))
-        each = sql.select(sql.case((jobs.workflow_uuid.in_(failed), "ERROR"), else_=jobs.status).label("status"))
-        status = each.where(jobs.name == kind.workflow).subquery().c.status
-        with self.engine.connect() as connection:
-            return Counter(
-                {row[0]: row[1] for row in connection.execute(sql.select(status, sql.func.count()).group_by(status))}
-            )
-
-    def unfinished(self, kind: Kind) -> set[tuple[str, str]]:
-        """The id and DBOS's status of each job that is waiting or running."""
-        jobs = self._jobs.c
-        query = sql.select(jobs.workflow_uuid, jobs.status).where(jobs.name == kind.workflow, _UNFINISHED)
-        with self.engine.connect() as connection:
-            return set(connection.execute(query).tuples())
+            return busy - set(connection.scalars(sql.select(_WORKERS.c.id).where(_WORKERS.c.expires > self._now())))
 
     def prune(self, kind: Kind, keep: int, seconds: float) -> None:
         """Forget a kind's ended jobs that are both older than `seconds` and not among the newest `keep`."""
-        jobs = self._jobs.c
-        own = sql.select(self._jobs).where(jobs.name == kind.workflow)
-        older = own.order_by(jobs.created_at.desc()).offset(keep).subquery().c
-        spent = sql.select(older.workflow_uuid).where(
-            older.status.in_(ENDED), older.created_at < (self._now() - seconds) * 1000
-        )
-        while True:
-            with self.engine.connect() as connection:
-                found = list(connection.scalars(spent.limit(200)))
-            if not found:
-                return
-            self.client.delete_workflows(found)
+        if not (unkept := self._outlines(name=kind.workflow, sort_desc=True, offset=keep, limit=1)):
+            return
+        newest = ((unkept[0].created_at or 0) + 0.5) / 1000  # the half keeps rounding within its millisecond
+        until = datetime.fromtimestamp(min(newest, time.time() - seconds), UTC).isoformat()
+        while spent := self._outlines(name=kind.workflow, status=ENDED, end_time=until, limit=200):
+            self.client.delete_workflows([job.workflow_id for job in spent])
+
+    def _outlines(self, **filters: Any) -> list[WorkflowStatus]:
+        return self.client.list_workflows(load_input=False, load_output=False, **filters)
 
     def _now(self) -> sql.ColumnElement[float]:
         """Seconds on the database's clock, the one clock that all machines share."""

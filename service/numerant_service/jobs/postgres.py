@@ -1,4 +1,7 @@
-"""Connections to Postgres that give up on a server which has stopped answering."""
+"""Connections to Postgres that give up on a server which has stopped answering.
+
+psycopg does not document `Connection.wait`, so pyproject.toml pins the version that has it.
+"""
 
 from typing import Any
 
@@ -14,7 +17,9 @@ class _Connection(psycopg.Connection[Any]):
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         try:
             return super().wait(gen, interval, timeout or ANSWER_SECONDS)
-        except psycopg.errors._WaitTimeout:
+        except psycopg.OperationalError:
+            if self.info.transaction_status != psycopg.pq.TransactionStatus.ACTIVE:  # it did answer, or hung up
+                raise
             self.pgconn.finish()  # or the rollback that follows would wait too
             raise psycopg.OperationalError(f"The server did not answer within {ANSWER_SECONDS} s.") from None
 

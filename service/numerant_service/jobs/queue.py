@@ -114,12 +114,12 @@ class JobQueue:
     def unfinished(self, kind: Kind) -> dict[str, Status]:
         """By the jobs' ids."""
         with self._database() as db:
-            return {job_id: STATUSES[status] for job_id, status in db.unfinished(kind)}
+            return {job_id: STATUSES[status] for job_id, status in db.tables.unfinished(kind)}
 
     def counts(self, kind: Kind = TRAINING) -> dict[str, int]:
         found: dict[str, int] = dict.fromkeys(get_args(Status), 0)
         with self._database() as db:
-            for status, count in db.counts(kind).items():
+            for status, count in db.tables.counts(kind).items():
                 found[STATUSES.get(status, "failed")] += count
         return found
 

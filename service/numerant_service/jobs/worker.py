@@ -90,7 +90,7 @@ class _Heartbeat:
 
 def _wake_queues(db: Database) -> None:
     """One query for all the queues, so that an idle worker is no busier for having several."""
-    for name in db.queues_with_work():
+    for name in db.tables.queues_with_work():
         DBOS.wake_queue(name)
 
 
