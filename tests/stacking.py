@@ -5,7 +5,7 @@ import cv2
 import paper
 from helpers import wait_for
 
-READER = "numerant_service.stacks.reader"
+READER = "numerant.pages.runner"
 
 
 def small_table(texts=(("12", "34"), ("56", "78"))):

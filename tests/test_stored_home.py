@@ -11,8 +11,8 @@ from numerant import Classifier
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 
 
-def unpack(folder, home):
-    with tarfile.open(Path(__file__).with_name(folder) / "home.tar.gz") as archive:
+def unpack(folder, home, name="home"):
+    with tarfile.open(Path(__file__).with_name(folder) / f"{name}.tar.gz") as archive:
         archive.extractall(home, filter="data")
 
 
@@ -74,3 +74,19 @@ def test_a_format_2_home_opens_with_its_form_and_its_stack(home):
         assert server.post(f"{url}/read").status_code == 202
         stacking.read(server, url)
         assert "sheet.jpg,1,4242," in server.get(f"{url}/results?format=csv").text
+
+
+def test_stacks_of_format_1_give_the_spreadsheets_that_they_gave_and_keep_their_corrections(home):
+    unpack("format-2", home, "stacks")
+
+    with Server(home) as server:
+        tables, sheets = (f"/stacks/{each['id']}" for each in server.get("/stacks").json())
+        for url, file in ((tables, "tables.csv"), (sheets, "sheets.csv")):
+            assert server.get(f"{url}/results?format=csv").text == (home / file).read_text()
+        assert server.delete(f"{sheets}/cells/p1-f2").json()["text"] == "20"
+
+        assert server.post(f"{tables}/read").status_code == 202
+        stacking.read(server, tables)
+        assert [cell["text"] for cell in server.get(f"{tables}/pages").json()[0]["cells"] if cell["corrected"]] == [
+            "4242"
+        ]

@@ -1,11 +1,13 @@
 """Read digits and numbers in this process."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from numerant.answers import Batch, PageReading, Prediction, Reading, Readings
+from numerant.errors import InvalidInput
 from numerant.inputs import sources
+from numerant.inputs.archives import PathLike
 from numerant.inputs.batches import attempt_each
 from numerant.inputs.sources import Source
 from numerant.registry.model import Model, choose_model
@@ -16,7 +18,11 @@ from numerant.tasks import DigitTask, NumberTask, Query, TaskKind
 from numerant.tasks.number.rules import RuleKeys, Rules
 
 if TYPE_CHECKING:
-    from numerant.pages import FormStore, PageModels
+    from pandas import DataFrame
+
+    from numerant.inputs.documents import PageEntry
+    from numerant.pages import Form, FormStore, PageModels
+    from numerant.pages.runner import Outcome
 
 
 class Classifier:
@@ -65,21 +71,62 @@ class Classifier:
         digits_only: bool = False,
         threshold: float | None = None,
         explain: bool = False,
+        column: bool = False,
         **rules: Unpack[RuleKeys],
     ) -> Readings:
-        """Readings in order. A bad image gets the status `invalid` and does not stop the rest."""
-        batch: Readings = self._many(NumberTask, images, Query(threshold, explain, Rules.of(**rules), digits_only))
+        """Readings in order. A bad image gets the status `invalid` and does not stop the rest.
+
+        With `column`, the images are the cells of one column, and each is read in the light of the others.
+        """
+        query = Query(threshold, explain, Rules.of(**rules), digits_only, column)
+        batch: Readings = self._many(NumberTask, images, query)
         return batch
 
     def read_page(
         self, page: Source, *, form: str | None = None, threshold: float | None = None, pictures: bool = False
     ) -> PageReading:
-        """Read the fields of a stored form or, with no `form`, every ruled table, from an image or a one-page PDF."""
+        """Read the fields of a stored form or, with no `form`, every table, from an image or a one-page PDF."""
         from numerant.inputs.documents import single_page
         from numerant.pages import read_page
 
         models, own = self.page_models, None if form is None else self.forms.load(form)
         return read_page(single_page(page), models, own, threshold=Query(threshold).threshold, pictures=pictures)
+
+    def read_dataframe(self, *paths: PathLike, form: str | None = None, threshold: float | None = None) -> "DataFrame":
+        """Files and folders as the rows that `numerant extract` gives. It needs pandas."""
+        from pandas import DataFrame
+
+        from numerant.inputs.documents import Documents
+        from numerant.pages.extracting import Extraction
+        from numerant.pages.spreadsheets.writing import flat_table
+
+        own, threshold = None if form is None else self.forms.load(form), Query(threshold).threshold
+        definition = own.definition if own else None
+        with (
+            Documents(paths) as entries,
+            Extraction(self.recognise(entries, own)) as extraction,
+            flat_table(extraction.sheets(definition, threshold), definition) as (titles, rows),
+        ):
+            return DataFrame(rows, columns=titles).convert_dtypes()
+
+    def recognise(
+        self,
+        entries: "Sequence[PageEntry]",
+        form: "Form | None",
+        *,
+        pictures: bool = False,
+        processes: int | None = None,
+    ) -> "Generator[Outcome, None, None]":
+        """Each page's candidates, from child processes."""
+        from numerant.pages import form_to_bytes
+        from numerant.pages.runner import Job, run_pages
+
+        if not entries:
+            raise InvalidInput("There are no images or PDFs to read.")
+        origin = self.model_for(NumberTask, ()).origin
+        return run_pages(
+            entries, Job(self._settings, origin, form_to_bytes(form) if form else None, pictures), processes
+        )
 
     @cached_property
     def page_models(self) -> "PageModels":

@@ -71,9 +71,11 @@ class Client:
         digits_only: bool = False,
         threshold: float | None = None,
         explain: bool = False,
+        column: bool = False,
         **rules: Unpack["RuleKeys"],
     ) -> Readings:
         options = {"digits_only": digits_only, "threshold": threshold, "explain": explain, **rules}
+        options["column"] = column or None
         model, version, answers = self._in_parts("/read/batch", images, Readings, **options)
         items = [
             Reading("", None, 0.0, "invalid", [], [], model, version, each) if isinstance(each, str) else each

@@ -32,6 +32,7 @@ FORM_PAGES = 20
 FORM_SHEETS = 60  # pages that a form's definition looks at; it leaves out any more
 FORM_FIELDS = 2000
 FORM_CHECKS = 500
+CELL_CHARACTERS = 200  # of a correction, or of a choice of texts
 CHECK_CHARACTERS = 1000
 SPREADSHEET_PICTURES = 20_000
 

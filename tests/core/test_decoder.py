@@ -31,7 +31,7 @@ class Network:
         return np.stack([lattice] * len(strips))
 
 
-def read(places, digits_only=False, **rules):
+def read(places, /, digits_only=False, **rules):
     network = places if isinstance(places, Network) else Network(places)
     query = Query(rules=Rules.of(**rules), digits_only=digits_only)
     return TASK.answer(network, ModelVersion("m", "v", 0.9), [(TASK.prepare(PICTURE), query)])[0]
@@ -110,7 +110,10 @@ def test_the_value_is_what_the_text_means_or_null(text, rules, value):
 @pytest.mark.parametrize(
     ("places", "rules", "expected"),
     [
-        (["2", "8", {",": 0.2}, "5"], {"min": 10, "max": 40}, "28,5"),
+        ([*"285"], {"places": 1}, "28.5"),
+        ([*"3 5 6"], {"cells": 3}, "356"),
+        ([*"35 6"], {"cells": 3, "min": 0}, "356"),
+        ([*"3. 4. 2026"], {"date": "DD.MM.YYYY"}, "3.4.2026"),
         (["2", {".": 0.7}, "5"], {"decimals": 0}, "25"),
         (["3", {"4": 0.3}, "0"], {"length": 3}, "340"),
         ([{"1": 0.8}, *"x12"], {"cells": 3}, "x12"),
@@ -138,6 +141,18 @@ def test_what_is_plainly_written_stands_and_the_rule_is_named(rules, named):
     assert f"rule {named}" in found.detail
 
 
+@pytest.mark.parametrize("point", [0.1, 0.25, 0.45])
+def test_a_range_may_pick_a_point_but_cannot_make_it_sure_against_what_seems_to_be_written(point):
+    found = read(["2", {".": point}, "5"], max=10)
+
+    assert (found.text, found.status) == ("2.5", "uncertain")
+
+
+def test_an_empty_box_between_two_numbers_keeps_them_apart_and_crosses_break_no_rule():
+    assert read([*"15 98"], cells=9).text == "15 98"
+    assert "rule" not in read([*"xxx"], min=0, cells=3).detail
+
+
 def test_a_list_may_pick_a_faint_reading_but_cannot_make_it_sure():
     found = read([*"12", {"3": 0.995, "8": 0.005}, "4"], choices=["1284", "5671", "9035"])
 
@@ -162,6 +177,7 @@ def test_an_empty_field_stays_blank_under_any_rule():
         ({"date": "DD/DD"}, "once each"),
         ({"checksum": "os"}, "luhn"),
         ({"length": 4, "cells": 3}, "do not fit"),
+        ({"places": 2, "decimals": 1}, "above decimals"),
         ({"lenght": 4}, "lenght"),
     ],
 )

@@ -85,6 +85,16 @@ def test_extract_keeps_the_order_over_several_processes_and_a_bad_file_fails_alo
 def test_extract_needs_no_set_up_for_a_table(home, tmp_path):
     numerant(home, "extract", EXAMPLES / "quizzes.pdf", "-o", tmp_path / "marks.xlsx")
 
-    sheet = openpyxl.load_workbook(tmp_path / "marks.xlsx").active
-    assert [list(row[4:8]) for row in list(sheet.values)[2::2]] == [list(map(int, marks[1:])) for marks in MARKS]
-    assert len(sheet._images) == 12
+    titles, *rows = openpyxl.load_workbook(tmp_path / "marks.xlsx").active.values
+    assert [list(row[4:8]) for row in rows] == [list(map(int, marks[1:])) for marks in MARKS]
+    assert titles[:4] == ("file", "page", "table", "row")
+
+
+def test_the_columns_of_a_table_are_proposed_and_pages_become_a_dataframe(home):
+    numerant(home, "forms", "create", "marks", EXAMPLES / "quizzes.pdf", "--table")
+    names = [each["name"] for each in json.loads(numerant(home, "forms", "show", "marks").stdout)["columns"]]
+
+    frame = Classifier(settings=Settings(home=home)).read_dataframe(EXAMPLES / "quizzes.pdf", form="marks")
+
+    assert list(frame.columns) == ["file", "page", "row", *names, "check"]
+    assert frame[names[-1]].sum() == 80 + 67 + 75

@@ -1,74 +1,78 @@
 import csv
 import io
-import json
 import zipfile
 
-import numpy as np
 import openpyxl
-from msgspec.structs import replace
+import pytest
 
-from numerant.answers import Cell, PageReading, Table
-from numerant.inputs.images import data_url
-from numerant.pages import Definition, PageResult, correct, write_spreadsheet
+from candidates import STRANGE_PAGE, Text, form, rows, sheet, table, written
 
-EMPTY = Cell("", None, 0.0, "blank", [], [], "numbers", "1", [0, 0, 9, 9], [])
 FORMULA = '=HYPERLINK("x")'
+MIXED = table([["?", "0042", "-2,5", "-1-2", "1234567890123456789", {"17": 0.5}], *[["?", *[""] * 5]] * 2])
 
 
-def page(file, **reading):
-    return PageResult(file, 1, PageReading(reading.pop("status", "ok"), "numbers", "1", **reading))
+def headed(names, *body):
+    return table([[Text({name: 0.95}) for name in names], *body])
 
 
-def written(results, kind, definition=None):
-    write_spreadsheet(iter(results), file := io.BytesIO(), kind, definition)
-    return file.getvalue()
+def test_an_xlsx_has_numbers_as_numbers_ids_as_text_words_as_pictures_and_doubts_with_theirs():
+    file = written([MIXED], "xlsx", files=[(FORMULA, 1)])
 
-
-def tables():
-    name = replace(correct(EMPTY, "?"), picture=data_url(np.zeros((20, 60), np.uint8)))
-    doubtful = replace(correct(EMPTY, "17"), status="uncertain")
-    row = [name, *(correct(EMPTY, text) for text in ("0042", "-2,5", "-1-2", "1234567890123456789")), doubtful]
-    return [
-        page("first.png", tables=[Table([0, 0, 9, 9], [[correct(EMPTY, "7")]])]),
-        page(FORMULA, tables=[Table([0, 0, 9, 9], [row])]),
-        page("torn.pdf", status="invalid", detail="The PDF is damaged."),
-    ]
-
-
-def test_an_xlsx_has_numbers_as_numbers_ids_as_text_doubts_in_colour_and_words_as_pictures():
-    file = written(tables(), "xlsx")
-
-    sheet = openpyxl.load_workbook(io.BytesIO(file)).active
-    titles, first, second, torn = sheet.values
+    own = openpyxl.load_workbook(io.BytesIO(file)).active
+    titles, first, *_ = own.values
     assert titles == ("file", "page", "table", "row", "c1", "c2", "c3", "c4", "c5", "c6", "check")
-    assert first[:6] == ("first.png", 1, 1, 1, 7, None)
-    assert second == (FORMULA, 1, 1, 1, "[words]", "0042", -2.5, "-1-2", "1234567890123456789", 17, "c6")
-    assert torn[-1] == "invalid: The PDF is damaged."
-    assert [cell.value for cell in sheet[3] if cell.fill.fill_type] == [17, "c6"]
-    assert [(each.anchor._from.row, each.anchor._from.col) for each in sheet._images] == [(2, 4)]
+    assert first == (FORMULA, 1, 1, 1, "[words]", "0042", -2.5, "-1-2", "1234567890123456789", 17, "c6")
+    assert [(cell.value, bool(cell.comment)) for cell in own[2] if cell.fill.fill_type] == [(17, True), ("c6", False)]
+    assert sorted((each.anchor._from.row, each.anchor._from.col) for each in own._images) == [
+        (1, 4),
+        (1, 11),
+        (2, 4),
+        (3, 4),
+    ]
     assert b"<f>" not in zipfile.ZipFile(io.BytesIO(file)).read("xl/worksheets/sheet1.xml")
 
 
+def test_an_xlsx_joins_each_layout_across_pages_under_its_own_headings():
+    rain, marks = ("Day", "Rain"), ("Seat", "Mark")
+    pages = [headed(rain, ["1", "7"]), headed(marks, ["5", "40"]), STRANGE_PAGE, headed(rain, ["2", "9"])]
+
+    book = openpyxl.load_workbook(io.BytesIO(written(pages, "xlsx")))
+
+    found = [[row[4:-1] for row in each.values] for each in book.worksheets[:2]]
+    assert found == [[rain, (1, 7), (2, 9)], [marks, (5, 40)]]
+    assert book["other"]["E2"].value == "unmatched: The page is not this form."
+
+
 def test_nothing_in_a_csv_starts_like_a_formula_but_a_negative_number():
-    row = list(csv.reader(written(tables(), "csv").decode().splitlines()))[2]
+    row = list(csv.reader(written([MIXED], "csv", files=[(FORMULA, 1)]).decode().splitlines()))[1]
 
     assert (row[0], row[5:8]) == (f"'{FORMULA}", ["0042", "-2.5", "'-1-2"])
 
 
-def test_a_forms_rules_say_which_fields_are_codes_and_check_names_those_that_want_a_person():
-    box = [0, 0, 9, 9]
-    fields = [{"name": "id", "length": 4}, {"name": "votes", "max": 999}, {"name": "page"}, {"name": "b", "page": 2}]
-    definition = Definition.parse({"fields": [field | {"box": box} for field in fields]})
-    cells = {"id": correct(EMPTY, "1234"), "votes": correct(EMPTY, "087"), "page": replace(EMPTY, status="uncertain")}
+@pytest.mark.parametrize(
+    ("rules", "text", "exported"),
+    [
+        ({"length": 4}, "1234", "1234"),
+        ({"max": 999}, "087", 87),
+        ({"length": 6, "min": 0}, "047213", "047213"),
+        ({"choices": ["1.1", "1.10"]}, "1,10", "1.10"),
+        ({"choices": ["101", "102"]}, "101", 101),
+    ],
+)
+def test_a_fields_rules_say_whether_it_is_a_number_or_a_code(rules, text, exported):
+    assert rows([sheet(field=text)], form(field=rules))[0]["field"] == exported
 
-    (row,) = json.loads(written([page("a.png", fields=cells, form_page=1)], "json", definition))
+
+def test_no_field_takes_the_title_of_another_column():
+    names = {"file": "1", "file (field)": "2", "check": "3"}
+
+    (row,) = rows([sheet(**names)], form(**{name: {} for name in names}))
 
     assert row == {
-        "file": "a.png",
+        "file": "scan.pdf",
         "page": 1,
-        "id": "1234",
-        "votes": 87,
-        "page (field)": None,
-        "b": None,
-        "check": "page, b; page 2 is missing",
+        "file (field) (field)": 1,
+        "file (field)": 2,
+        "check (field)": 3,
+        "check": "",
     }

@@ -17,8 +17,8 @@ from numerant.settings import Settings
 from numerant_service.jobs.kinds import STACKS
 from numerant_service.jobs.queue import JobQueue
 from numerant_service.stacks.folder import CONTENTS, discard_remains, new_id
-from numerant_service.stacks.messages import Order
 from numerant_service.stacks.originals import PIECE_BYTES
+from numerant_service.stacks.reader import Order
 from stacking import READER, files_read, read, small_table, submit
 
 

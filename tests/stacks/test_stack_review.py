@@ -20,7 +20,8 @@ def own(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("stacks")) as server:
         sheet, fields = paper.tally()
         fields[2]["name"] = "c/d?"
-        # No sheet passes the check, so these three fields are in doubt whatever the model makes of them.
+        # No sheet's numbers have four digits, so these three fields are in doubt whatever the model makes of them.
+        fields = [each | {"min": 1000, "max": 9999} for each in fields]
         definition = json.dumps({"fields": fields, "checks": ["a + b + [c/d?] = 5000"]})
         made = server.post(
             "/forms", data={"name": "tally", "definition": definition}, files={"file": paper.file_of(sheet)}
@@ -101,8 +102,41 @@ def test_tables_are_read_and_corrected_while_training_goes_on(own):
     assert [cell["corrected"] for cell in page["cells"]] == [False, False, True, False]
     assert own.get(f"{url}/results").json()[1]["c1"] == "007"
     assert list(decode(own.get(f"{url}/pages/1.jpg").content)[0].shape[::-1]) == page["size"]
-    for cell, text, status in [("p1-t1r1c1", "=1+1", 422), ("p1-t1r3c1", "1", 404), ("p2-t1r1c1", "1", 404)]:
+    for cell, text, status in [("p1-t1r1c1", "1" * 201, 422), ("p1-t1r3c1", "1", 404), ("p2-t1r1c1", "1", 404)]:
         assert own.http.patch(f"{url}/cells/{cell}", json={"text": text}).status_code == status
+
+
+def test_a_correction_may_be_any_text_and_stays_text(own):
+    url = submit(own, {"table.png": small_table()})
+    read(own, url)
+
+    cells = [correct(own, url, f"p1-t1r1c{at}", text) for at, text in enumerate(["=1+1", "+1,6"], 1)]
+
+    assert [(cell["text"], cell["value"], cell["status"]) for cell in cells] == [
+        ("=1+1", None, "ok"),
+        ("+1,6", 1.6, "ok"),
+    ]
+    assert "1,1,1,'=1+1,1.6," in own.get(f"{url}/results?format=csv").text
+
+
+def test_a_form_of_columns_needs_no_sheet_and_gives_a_row_for_each_row(own):
+    definition = json.dumps({"columns": [{"name": "left"}, {"name": "right", "max": 50}]})
+    made = own.post("/forms", data={"name": "pairs", "definition": definition})
+    url = submit(own, {"fits.png": small_table(), "wider.png": small_table([["1", "2", "3"]] * 2)}, form="pairs")
+    read(own, url)
+
+    rows = [list(row.values()) for row in own.get(f"{url}/results").json()]
+
+    assert (made.status_code, own.get("/forms/pairs").json()["columns"][1]) == (201, {"name": "right", "max": 50})
+    assert rows[:2] == [["fits.png", 1, 1, 12, 34, ""], ["fits.png", 1, 2, 56, 78, "right"]]
+    assert rows[2] == [
+        "wider.png",
+        1,
+        None,
+        None,
+        None,
+        "table 1 is not the form's: it has 3 columns where the form has 2",
+    ]
 
 
 def test_the_client_turns_a_folder_into_a_spreadsheet(own, tmp_path):

@@ -2,20 +2,18 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping
-from fractions import Fraction
+from collections.abc import Callable
 
-from msgspec.structs import replace
+import numpy as np
 
-from numerant.answers import Cell
+from numerant.arrays import Array
 
-Values = Mapping[str, Fraction]
-Term = Callable[[Values], Fraction]
+Values = Array  # (names, cases): a row for each name that a check holds, so that many readings are tried at once
+Term = Callable[[Values], Array]
 
 DEEPEST = 20
 _TOKEN = re.compile(r"\s*(\[[^\]]+\]|[0-9]+\.[0-9]+|\w+|[<>!=]=|\S)")
-_COMPARISONS: dict[str, Callable[[Fraction, Fraction], bool]] = {"=": operator.eq, "==": operator.eq, "!=": operator.ne}
-_COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_SIGNS = {"=": [0], "==": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}  # of left - right
 _OPERATORS = ({"+": operator.add, "-": operator.sub}, {"*": operator.mul, "/": operator.truediv})  # loosest first
 
 
@@ -27,24 +25,36 @@ class Check:
         self._tokens = _TOKEN.findall(text)[::-1]
         self._terms, self._comparisons = [self._chain(0, 0)], []
         while self._tokens:
-            if (token := self._tokens.pop()) not in _COMPARISONS:
+            if (token := self._tokens.pop()) not in _SIGNS:
                 raise ValueError(f"{token[:40]!r} is out of place")
-            self._comparisons.append(_COMPARISONS[token])
+            self._comparisons.append(_SIGNS[token])
             self._terms.append(self._chain(0, 0))
         if not (self._comparisons and self.names):
             raise ValueError("it must compare fields, as in 'a + b = total'")
 
-    def holds(self, cells: Mapping[str, Cell]) -> bool:
-        """An empty field counts as nought. One that is no number fails the check."""
-        own = {name: cells[name] for name in self.names}
-        if any(cell.value is None and cell.status != "blank" and not _is_empty(cell) for cell in own.values()):
-            return False
-        values = {name: Fraction(str(cell.value or 0)) for name, cell in own.items()}
-        try:
+    @property
+    def is_equation(self) -> bool:
+        return self._comparisons[0] == [0]
+
+    @property
+    def total(self) -> str | None:
+        """The name that stands alone on one side of an equation, as `c` does in `a + b = c`."""
+        sides = [_TOKEN.findall(side) for side in self.text.split("=")]
+        alone = [name for side in sides if len(side) == 1 and (name := _name_in(side[0])) in self.names]
+        return alone[0] if self.is_equation and len(alone) == 1 else None
+
+    def holds(self, values: Values) -> Array:
+        """For each case. A NaN, or a division by nought, fails."""
+        with np.errstate(all="ignore"):
             sides = [term(values) for term in self._terms]
-        except ZeroDivisionError:
-            return False
-        return all(compare(*sides[at : at + 2]) for at, compare in enumerate(self._comparisons))
+            signs = (sign_between(*sides[at : at + 2]) for at in range(len(self._comparisons)))
+            met = [np.isin(sign, wanted) for sign, wanted in zip(signs, self._comparisons, strict=True)]
+        return np.asarray(np.all(met, axis=0))
+
+    def gap(self, values: Values) -> Array:
+        """By how much the first side exceeds the second."""
+        with np.errstate(all="ignore"):
+            return np.asarray(self._terms[0](values) - self._terms[1](values))
 
     def _chain(self, level: int, depth: int) -> Term:
         if level == len(_OPERATORS):
@@ -53,13 +63,13 @@ class Check:
         while self._tokens and self._tokens[-1] in _OPERATORS[level]:
             rest.append((_OPERATORS[level][self._tokens.pop()], self._chain(level + 1, depth)))
 
-        def total(values: Values) -> Fraction:
+        def chained(values: Values) -> Array:
             result = first(values)
             for apply, term in rest:
                 result = apply(result, term(values))
             return result
 
-        return total
+        return chained
 
     def _operand(self, depth: int) -> Term:
         if depth > DEEPEST:
@@ -76,36 +86,20 @@ class Check:
                 raise ValueError("a bracket is not closed")
             return inner
         if re.fullmatch(r"[0-9.]*[0-9]", token):
-            number = Fraction(token)
-            return lambda values: number
+            number = float(token)
+            return lambda values: np.full(values.shape[1], number)
         if not re.fullmatch(r"\w+|\[.+\]", token):
             raise ValueError(f"{token[:40]!r} is out of place")
-        name = token[1:-1] if token[0] == "[" else token
-        self.names.append(name)
-        return operator.itemgetter(name)
+        if (name := _name_in(token)) not in self.names:
+            self.names.append(name)
+        return operator.itemgetter(self.names.index(name))
 
 
-def apply_checks(checks: list[Check], cells: Mapping[str, Cell]) -> tuple[dict[str, Cell], list[str]]:
-    """The cells, with those of each failed check in doubt, and those checks. No text or value changes.
-
-    What an earlier call did is undone first, so call it again after a correction. A check that names a field which
-    is not there is passed over.
-    """
-    cells = {name: _cleared(cell) for name, cell in cells.items()}
-    failed = [check for check in checks if cells.keys() >= set(check.names) and not check.holds(cells)]
-    for check in failed:
-        for name in check.names:
-            if cells[name].status in ("ok", "blank") and not cells[name].corrected:
-                detail = f"The check {check.text} fails."
-                cells[name] = replace(cells[name], status="uncertain", detail=detail, failed_check=check.text)
-    return cells, [check.text for check in failed]
+def sign_between(left: Array, right: Array) -> Array:
+    """-1, 0 or 1; NaN unless both are finite. Decimals are not exact as floats, so the very near are equal."""
+    gap = np.where(np.isfinite(left) & np.isfinite(right), left - right, np.nan)
+    return np.asarray(np.sign(gap) * (np.abs(gap) > 1e-9 + 2e-15 * np.abs(left)))
 
 
-def _cleared(cell: Cell) -> Cell:
-    if not cell.failed_check:
-        return cell
-    return replace(cell, status="blank" if _is_empty(cell) else "ok", detail=None, failed_check=None)
-
-
-def _is_empty(cell: Cell) -> bool:
-    return not cell.text.strip("x ")
+def _name_in(token: str) -> str:
+    return token[1:-1] if token[0] == "[" else token

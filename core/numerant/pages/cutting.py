@@ -8,9 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from numerant.answers import Cell, Reading
+from numerant.answers import Reading
 from numerant.arrays import Array, Picture
-from numerant.inputs.documents import Page
 from numerant.pages.geometry import Corners, corners_of, moved, scaling
 from numerant.registry.model import ANSWERED_TOGETHER, Model
 from numerant.tasks import Query
@@ -58,8 +57,3 @@ def read_cuts(model: Model, asked: Iterable[tuple[Cut, Query]]) -> Iterator[Read
                 ):
                     digit.box = box
             yield reading
-
-
-def cell_picture(page: Page, cell: Cell) -> Picture:
-    """A cell of this page, upright and as the reader was given it: for a person to see, or a model to learn from."""
-    return cut(page.picture, np.array(cell.corners) * page.picture.shape[1] / page.size[0] - 0.5).picture

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, model_validator
 from numerant.preprocessing import Preprocessing
 from numerant.registry.imported.tensors import Tensors
 from numerant.tasks import TASKS, Task, TaskName
+from numerant.tasks.base import ModelVersion
 from numerant.tasks.digit import DIGITS
 
 TRAINED_FORMAT = 2
@@ -114,6 +115,10 @@ class Card(BaseModel):
             )
             return {"task": task, "alphabet": alphabet, **fields}
         return fields
+
+    @property
+    def origin(self) -> ModelVersion:
+        return ModelVersion(self.model, self.version, self.threshold)
 
     @property
     def title(self) -> str:

@@ -16,7 +16,7 @@ from numerant.registry.card import Card
 from numerant.registry.imported.session import ImportedSession
 from numerant.registry.session import Session
 from numerant.tasks import Query, Task
-from numerant.tasks.base import ModelVersion, Run
+from numerant.tasks.base import Run
 
 ANSWERED_TOGETHER = 128
 
@@ -26,7 +26,7 @@ class Model:
         self.card, self.name, self.version = card, card.model, card.version
         self.task = card.as_task()
         self.run: Run = ImportedSession(card.title, onnx, card.tensors) if card.tensors else Session(onnx)
-        self._origin = ModelVersion(card.model, card.version, card.threshold)
+        self.origin = card.origin
 
     @cached_property
     def seconds_per_image(self) -> float:
@@ -50,7 +50,7 @@ class Model:
 
     def answer(self, asked: Sequence[tuple[Any, Query]]) -> list[Any]:
         """For what the task has prepared. They share inference calls."""
-        return self.task.answer(self.run, self._origin, asked)
+        return self.task.answer(self.run, self.origin, asked)
 
     def answer_one(self, picture: Picture, size: Size | None, query: Query) -> Any:
         return self.answer([(self.task.prepare(picture, size), query)])[0]
@@ -65,7 +65,7 @@ class Model:
 
     def batch(self, answers: Iterable[Any], query: Query) -> Any:
         """What `answer_each` gave, as the reply to a batch."""
-        return self.task.batch(self._origin, answers, query)
+        return self.task.batch(self.origin, answers, query)
 
 
 ModelFor = Callable[[tuple[int, ...]], Model]  # the model that answers pictures of this shape

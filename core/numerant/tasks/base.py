@@ -28,6 +28,7 @@ class Query:
     explain: bool = False
     rules: Rules = NO_RULES
     digits_only: bool = False
+    column: bool = False  # it is one cell among others, and they will be judged together
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:

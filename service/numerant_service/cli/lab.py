@@ -173,8 +173,7 @@ def _print_records(leads: list[dict[str, Any]], results: list["Results"], parts:
                 record[f"{column}_margin"] = _number(each.margin(figure))
         if style is Format.json:
             record["runs"] = [
-                {COLUMNS.get(figure, figure): _number(getattr(run, figure)) for figure in figures}
-                for run in each.runs
+                {COLUMNS.get(figure, figure): _number(getattr(run, figure)) for figure in figures} for run in each.runs
             ]
         records.append(record)
     if style is Format.json:

@@ -51,6 +51,7 @@ def read(
     least: Annotated[float | None, typer.Option("--min", help="The least value.")] = None,
     most: Annotated[float | None, typer.Option("--max", help="The greatest value.")] = None,
     decimals: Annotated[int | None, typer.Option(help="The most decimal places.")] = None,
+    places: Annotated[int | None, typer.Option(help="Exactly this many decimal places.")] = None,
     pattern: Annotated[str | None, typer.Option(help="A regular expression for the whole text.")] = None,
     choices: Annotated[
         list[str] | None, typer.Option(help="The texts that are allowed: A,B,C, or once for each.")
@@ -69,6 +70,7 @@ def read(
     from numerant import Classifier
 
     rules: Any = {"length": length, "min": least, "max": most, "decimals": decimals, "pattern": pattern, "date": date}
+    rules["places"] = places
     rules |= {"choices": choices[0] if choices and len(choices) == 1 else choices, "checksum": checksum, "cells": cells}
     files = [file for path in paths for file in _image_files(path)]
     with progress_bar() as bar:

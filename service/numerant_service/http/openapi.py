@@ -16,9 +16,9 @@ from numerant_service.http.examples import EXAMPLES
 from numerant_service.http.options import BatchOptions, Options, PageOptions, ReadBatchOptions, ReadOptions
 from numerant_service.http.problems import Problem, problems
 from numerant_service.http.routes.predict import Predictions
+from numerant_service.http.structs import REFERENCE, SCHEMAS
 from numerant_service.jobs.job import TrainRequest
 
-REFERENCE = "#/components/schemas/{}"
 FILE = {"type": "string", "format": "binary"}
 PIXELS = {"type": "array", "items": {}, "description": "64 or 784 numbers, or nested rows of any size."}
 IMAGE = {"type": "string", "description": "An image file as base64 or as a data URL."}
@@ -27,9 +27,12 @@ IMAGE = {"type": "string", "description": "An image file as base64 or as a data 
 def describe(app: FastAPI, settings: Settings) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     schemas = document["components"]["schemas"]
-    schemas |= msgspec.json.schema_components(
-        [Prediction, Batch, Reading, Readings, PageReading], ref_template=REFERENCE.format("{name}")
-    )[1]
+    schemas |= (
+        SCHEMAS
+        | msgspec.json.schema_components(
+            [Prediction, Batch, Reading, Readings, PageReading], ref_template=REFERENCE.format("{name}")
+        )[1]
+    )
     for model in (Problem, TrainRequest):
         schema = model.model_json_schema(ref_template=REFERENCE.format("{model}"))
         schemas |= schema.pop("$defs", {}) | {model.__name__: schema}

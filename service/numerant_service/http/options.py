@@ -1,5 +1,6 @@
 """The query strings of the prediction routes."""
 
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -43,7 +44,11 @@ class ReadOptions(Rules, Options):
 
 
 class ReadBatchOptions(ReadOptions, BatchOptions):
-    pass
+    column: bool = Field(default=False, description="The images are one column's cells, in order: read them together.")
+
+    def _request(self) -> Request:
+        request = super()._request()
+        return request._replace(query=replace(request.query, column=self.column))
 
 
 class PageOptions(BaseModel):
@@ -61,7 +66,7 @@ class PageOptions(BaseModel):
 
 
 # A body may well hold a field called `date`, say, that is no concern of ours.
-OPTION_NAMES = frozenset(ReadBatchOptions.model_fields) - {"date", "checksum"}
+OPTION_NAMES = frozenset(ReadBatchOptions.model_fields) - {"date", "checksum", "column", "places"}
 Chosen = TypeVar("Chosen", bound=BaseModel)
 
 

@@ -17,7 +17,8 @@ from numerant_service.jobs.job import Status
 from numerant_service.jobs.kinds import STACKS
 from numerant_service.jobs.queue import JobQueue
 from numerant_service.stacks.folder import Folder, new_id, newest_first
-from numerant_service.stacks.messages import Order
+from numerant_service.stacks.reader import Order
+from numerant_service.stacks.resolved import ResolvedStack, ResolvedStacks
 from numerant_service.stacks.stored import StoredStack
 from numerant_service.stacks.views import Stack
 
@@ -28,9 +29,13 @@ STOPPED = "The reading stopped before the end. Read the stack again."
 class StackQueue:
     def __init__(self, settings: Settings, storage: Storage, jobs: JobQueue) -> None:
         self._home, self._storage, self._jobs = settings.home, storage, jobs
+        self._resolved = ResolvedStacks()
 
     def open(self, identity: str) -> StoredStack:
         return StoredStack(self._folder(identity))
+
+    def resolved(self, identity: str) -> ResolvedStack:
+        return self._resolved.open(self.open(identity))
 
     def counts(self) -> dict[str, int]:
         """Of the stacks that are under way. One is running from when its first job starts until its last part ends."""
@@ -88,6 +93,7 @@ class StackQueue:
         folder = self._folder(identity)
         was_empty = folder.is_empty()
         folder.delete()
+        self._resolved.forget(identity)
         if not self._jobs.forget(STACKS, f"{identity}-") and was_empty:
             raise folder.missing()
 

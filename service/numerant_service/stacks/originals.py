@@ -1,6 +1,6 @@
 """The files that were sent. They are stored in pieces, so that no large PDF is ever held in memory."""
 
-import os
+import secrets
 import shutil
 from itertools import count
 from pathlib import Path
@@ -8,8 +8,7 @@ from pathlib import Path
 import msgspec
 
 from numerant import limits
-from numerant.errors import InvalidImage
-from numerant.inputs.documents import Documents, Page, PageEntry
+from numerant.inputs.documents import Documents, PageEntry
 from numerant.registry.home import private_entry
 from numerant.registry.outages import storage_failures
 from numerant_service.stacks.folder import COPIES, Folder
@@ -32,43 +31,42 @@ def store_originals(folder: Folder, entries: Documents) -> None:
     folder.fill("entries.json", msgspec.json.encode(listed))
 
 
-def listed_pages(folder: Folder) -> list[Listed]:
-    return msgspec.json.decode(folder.read("entries.json"), type=list[Listed])
+def listed_pages(folder: Folder) -> list[PageEntry]:
+    """Each path is only the name of a stored file."""
+    listed = msgspec.json.decode(folder.read("entries.json"), type=list[Listed])
+    return [PageEntry(file, page, None if at is None else Path(str(at)), error) for file, page, at, error in listed]
 
 
 class Originals:
-    """A stack's pages, for one process. The file of the latest page that was loaded is kept on this machine's disk."""
+    """A stack's pages, for one reader. The file of the latest page that was fetched is kept on this machine's disk."""
 
     def __init__(self, folder: Folder) -> None:
-        self._folder, self._scratch = folder, private_entry(folder.home, COPIES) / f"{folder.id}-{os.getpid()}"
+        self._folder, self._scratch = folder, private_entry(folder.home, COPIES) / f"{folder.id}-{secrets.token_hex(4)}"
         self._fetched: Path | None = None
-        fetch = self._fetch
+        self.entries = listed_pages(folder)
 
-        class StoredEntry(PageEntry):
-            def load(self) -> Page:
-                if self.path:
-                    fetch(self.path)
-                return super().load()
-
-        self.entries = [
-            StoredEntry(file, page, None if number is None else self._scratch / str(number), error)
-            for file, page, number, error in listed_pages(folder)
-        ]
+    def fetched(self, number: int) -> PageEntry:
+        """A page, from 1, that can be loaded until the next is fetched."""
+        entry = self.entries[number - 1]
+        if entry.path is None:
+            return entry
+        if entry.path != self._fetched and not self._fetch(entry.path):
+            return entry._replace(path=None, error="The storage has lost the file.")
+        return entry._replace(path=self._scratch / entry.path)
 
     def close(self) -> None:
         self._fetched = None
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _fetch(self, path: Path) -> None:
-        if path == self._fetched:
-            return
+    def _fetch(self, name: Path) -> bool:
         self.close()
         with storage_failures():
             self._scratch.mkdir(parents=True)
-            with path.open("wb") as copy:
+            with (self._scratch / name).open("wb") as copy:
                 for piece in count():
-                    if (data := self._folder.get(f"files/{path.name}-{piece}")) is None:
-                        raise InvalidImage("The storage has lost the file.")
+                    if (data := self._folder.get(f"files/{name}-{piece}")) is None:
+                        return False
                     if copy.write(data) < PIECE_BYTES:
                         break
-        self._fetched = path
+        self._fetched = name
+        return True

@@ -1,115 +1,51 @@
-"""A process that reads parts of stacks on one core: orders on standard input, reports on standard output."""
+"""Read the parts of one run of a stack, on one core."""
 
-import logging.config
-import os
-import threading
-from collections.abc import Callable
-from queue import SimpleQueue
+from msgspec import Struct
 
-import cv2
-import msgspec
-
-from numerant.answers import PageReading
-from numerant.errors import InvalidInput, NumerantError, TooLarge
-from numerant.pages import PageModels, read_page
-from numerant.registry.outages import StorageOutage
+from numerant.pages import form_to_bytes
+from numerant.pages.runner import Job, PageRunner, sources_of
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
-from numerant_service import logs
-from numerant_service.logs import log
 from numerant_service.stacks.folder import Folder
-from numerant_service.stacks.messages import Order, Report
 from numerant_service.stacks.originals import Originals
-from numerant_service.stacks.stored import ReadPage, StoredStack
-
-FATAL = "Reading it crashed the process, or did not end."
+from numerant_service.stacks.stored import StoredStack
 
 
-class OpenRun:
-    """What the parts of one run share, and what is therefore kept from one order to the next."""
+class Order(Struct):
+    """It is kept in the job database, so it holds no file name and no reading."""
+
+    stack: str
+    run: int
+    part: int | None = None  # from 0; with none, queue the run's parts
+
+    @property
+    def job_id(self) -> str:
+        """A run's jobs share a prefix, and so do a stack's."""
+        return f"{self.stack}-{self.run}-{'' if self.part is None else self.part}"
+
+
+class RunReader:
+    """It is kept from one part to the next, which saves starting a process and loading the models again."""
 
     def __init__(self, settings: Settings, order: Order) -> None:
         storage = Storage(settings)
-        self._stack = StoredStack(Folder(storage, settings.home, order.stack))
-        self.key, self._run = (order.stack, order.run), self._stack.run(order.run)
-        registry = Registry(storage)
-        self._model = registry.load(self._run.model, self._run.version)
-        self._models = PageModels(self._model, registry.load_for_serving)
-        self._form = self._stack.form()
-        self.originals = Originals(self._stack.folder)
+        self.key, self.stack = (order.stack, order.run), StoredStack(Folder(storage, settings.home, order.stack))
+        self._run, form = self.stack.run(order.run), self.stack.form()
+        origin = Registry(storage).card(self._run.model, self._run.version).origin
+        self._originals = Originals(self.stack.folder)
+        self._sources = list(sources_of(self._originals.entries))
+        self._runner = PageRunner(Job(settings, origin, form_to_bytes(form) if form else None, keeps_pictures=True))
 
-    def carry_out(self, order: Order, announce: Callable[[int], None]) -> Report:
-        if order.part is None:
-            return Report(parts=self._stack.parts)
+    def read(self, part: int) -> None:
         pages = []
-        for number in self._stack.pages_of(order.part):
-            announce(number)
-            pages.append(self._read(number, number in order.fatal_pages))
-        self._stack.save_part(order.run, order.part, pages)
-        return Report()
+        for number in self.stack.pages_of(part):
+            outcome = self._runner.run(self._originals.fetched(number), self._sources[number - 1])
+            if outcome.jpeg:
+                self.stack.save_picture(number, outcome.jpeg)
+            pages.append(outcome.page)
+        self.stack.save_part(self._run.number, part, pages)
 
-    def _read(self, number: int, is_fatal: bool) -> ReadPage:
-        entry, size = self.originals.entries[number - 1], None
-        reading = PageReading("invalid", self._model.name, self._model.version, detail=FATAL)
-        try:
-            if not is_fatal:
-                page = entry.load()
-                self._stack.save_picture(number, page)
-                size = page.size
-                reading = read_page(page, self._models, self._form, pictures=True)
-        except (InvalidInput, TooLarge) as error:
-            reading.detail = str(error)
-        except NumerantError:  # no fault of this page
-            raise
-        except Exception as error:
-            log.exception("A page could not be read.", extra={"fields": {"stack": self._stack.id, "page": number}})
-            reading.detail = f"Reading it failed with {type(error).__name__}. The log has the cause."
-        return ReadPage(entry.file, entry.number, reading, number, size)
-
-
-class Reader:
-    def __init__(self) -> None:
-        # A library that prints must not corrupt the reports.
-        self._pipe = os.fdopen(os.dup(1), "wb", buffering=0)
-        os.dup2(2, 1)
-        self._settings, self._orders = Settings(), SimpleQueue[bytes]()
-        self._open: OpenRun | None = None
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def serve(self) -> None:
-        """Any other error ends the process, and the worker treats that as it does a crash."""
-        while True:
-            order = msgspec.json.decode(self._orders.get(), type=Order)
-            try:
-                if not self._open or self._open.key != (order.stack, order.run):
-                    self._close()
-                    self._open = OpenRun(self._settings, order)
-                report = self._open.carry_out(order, lambda page: self._send(Report(page)))
-            except StorageOutage:
-                report = Report(outage=True)
-            except NumerantError as error:
-                self._close()
-                report = Report(error=str(error))
-            self._send(report)
-
-    def _send(self, report: Report) -> None:
-        self._pipe.write(msgspec.json.encode(report) + b"\n")
-
-    def _close(self) -> None:
-        closing, self._open = self._open, None
-        if closing:
-            closing.originals.close()
-
-    def _listen(self) -> None:
-        with open(0, "rb", buffering=0) as orders:  # `sys.stdin`'s lock would be held at exit
-            for line in orders:
-                self._orders.put(line)
-        self._close()
-        os._exit(0)  # the worker has no more work, or is gone
-
-
-if __name__ == "__main__":
-    logging.config.dictConfig(logs.CONFIG)
-    cv2.setNumThreads(1)
-    Reader().serve()
+    def close(self) -> None:
+        self._runner.close()
+        self._originals.close()

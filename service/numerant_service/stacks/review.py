@@ -1,88 +1,99 @@
 """A corrected stack as people and training take it: page by page, doubt by doubt, as a file, or as a data set."""
 
-import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby, islice
 from typing import IO
 
-import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from numerant import limits
-from numerant.answers import Cell, PageReading
+from numerant.answers import Cell
 from numerant.errors import Conflict, InvalidDataset, TooLarge
-from numerant.inputs.images import data_url
-from numerant.pages import Format, PageResult, cell_picture, write_spreadsheet
-from numerant_service.stacks.corrections import CorrectedStack
-from numerant_service.stacks.originals import listed_pages
-from numerant_service.stacks.stored import ReadPage
-from numerant_service.stacks.views import Review, StackCell, StackPage
+from numerant.pages import Format, write_spreadsheet
+from numerant.pages.layout import Address
+from numerant.pages.pictures import add_pictures, cell_picture, worth_showing
+from numerant.pages.resolving.resolver import ResolvedPage, Sheet
+from numerant.tasks.base import FOREIGN
+from numerant_service.stacks.resolved import ResolvedStack
+from numerant_service.stacks.views import Review, StackCell, StackPage, StackTable
 from numerant_training.datasets.store import Pictures, for_storage
 from numerant_training.datasets.uploads.labels import text_of
 from numerant_training.datasets.uploads.upload import Omissions
 
-
-def cell_view(stack: CorrectedStack, page: ReadPage, name: str) -> StackCell:
-    return _cell_view(stack, page, name, page.reading.cells()[name])
+Placed = tuple[ResolvedPage, Address, Cell]
 
 
-def page_views(stack: CorrectedStack, start: int, limit: int) -> list[StackPage]:
-    return [
-        StackPage(
-            page_number=page.number,
-            file=page.file,
-            page=page.page,
-            status=page.reading.status,
-            detail=page.reading.detail,
-            size=list(page.size) if page.size else None,
-            form_page=page.reading.form_page,
-            failed_checks=page.reading.failed_checks or [],
-            cells=[_cell_view(stack, page, name, cell) for name, cell in page.reading.cells().items()],
-        )
-        for page in stack.pages(start, start + limit)
-    ]
+def cell_view(stack: ResolvedStack, page: ResolvedPage, address: Address, cell: Cell) -> StackCell:
+    file, within, number = page.source.file, page.source.page, page.source.number
+    cell_id = stack.ids.id_of(number, address)
+    return StackCell(**asdict(cell), id=cell_id, name=str(address), page_number=number, file=file, page=within)
 
 
-def review(stack: CorrectedStack, after: str | None, limit: int) -> Review:
+def pictured_views(stack: ResolvedStack, cells: Iterable[Placed]) -> list[StackCell]:
+    """Each page is opened once for the cells of it that follow one another."""
+    views = []
+    for _, group in groupby(cells, key=lambda placed: placed[0].source.number):
+        own = list(group)
+        _add_pictures(stack, own[0][0], [cell for _, _, cell in own])
+        views += [cell_view(stack, *placed) for placed in own]
+    return views
+
+
+def page_view(stack: ResolvedStack, page: ResolvedPage) -> StackPage:
+    reading, tables = page.reading, page.reading.tables or []
+    _add_pictures(
+        stack, page, [cell for cell in page.cells.values() if cell.status == "words" and cell.text == FOREIGN]
+    )
+    return StackPage(
+        page_number=page.source.number,
+        file=page.source.file,
+        page=page.source.page,
+        status=reading.status,
+        detail=reading.detail,
+        size=page.found.size,
+        form_page=reading.form_page,
+        failed_checks=reading.failed_checks
+        or [*dict.fromkeys(each.check for own in tables for each in own.failed_sums)],
+        notes=reading.notes,
+        tables=[
+            StackTable(grid, table.headings, table.layout, table.columns)
+            for grid, table in zip(page.found.grids, tables, strict=True)
+        ],
+        cells=[cell_view(stack, page, address, cell) for address, cell in page.cells.items()],
+    )
+
+
+def review(stack: ResolvedStack, after: str | None, limit: int) -> Review:
     """It goes on from a cell, not from a count, because the list shrinks as it is worked through."""
     doubts = _doubts(stack, after)
-    shown = list(islice(doubts, limit))
+    views = pictured_views(stack, islice(doubts, limit))
     rest = sum(1 for _ in islice(doubts, 1 if after else None))
-    views, opened = [], None
-    for page, name, cell in shown:
-        views.append(view := _cell_view(stack, page, name, cell))
-        if not cell.picture:  # a check has put it in doubt since it was read
-            opened = opened if opened and opened[0] is page else (page, stack.stored.picture(page))
-            cell.picture = data_url(cell_picture(opened[1], cell))
-        view.picture = cell.picture
-    return Review(cells=views, next=views[-1].id if rest else None, total=None if after else len(shown) + rest)
+    return Review(views, next=views[-1].id if rest else None, total=None if after else len(views) + rest)
 
 
-def export(stack: CorrectedStack, file: IO[bytes], kind: Format) -> None:
-    def every_page() -> Iterator[PageResult]:
-        pages = stack.pages()
-        page = next(pages, None)
-        for number, (name, within, *_) in enumerate(listed_pages(stack.stored.folder), 1):
-            if page and page.number == number:
-                yield page
-                page = next(pages, None)
-            else:
-                yield PageResult(name, within, PageReading("invalid", "", "", detail="It has not been read."))
+def export(stack: ResolvedStack, file: IO[bytes], kind: Format) -> None:
+    def with_pictures(sheet: Sheet) -> Sheet:
+        for page in sheet:
+            _add_pictures(stack, page, worth_showing(page.cells.values()))
+        return sheet
 
-    write_spreadsheet(every_page(), file, kind, stack.stored.definition)
+    sheets = stack.sheets()
+    write_spreadsheet(map(with_pictures, sheets) if kind == "xlsx" else sheets, file, kind, stack.definition)
 
 
-def corrected_pictures(stack: CorrectedStack) -> tuple[Pictures, Omissions]:
+def corrected_pictures(stack: ResolvedStack) -> tuple[Pictures, Omissions]:
     """A page counts as a writer, so that no page is both trained and tested on."""
     pictures, rows, pixels, omissions = [], [], 0, Omissions()
-    for page in stack.pages():
-        if not (cells := {name: cell for name, cell in page.reading.cells().items() if cell.corrected}):
-            continue
-        opened = stack.stored.picture(page)
-        for name, cell in cells.items():
-            where = f"{page.file}, page {page.page}, {name}"
+    for page in stack.corrected_pages():
+        opened, source = stack.stored.picture(page.found), page.source
+        for address, cell in page.cells.items():
+            if not cell.corrected:
+                continue
+            where = f"{source.file}, page {source.page}, {address}"
             try:
-                rows.append((text_of(cell.text, name), where, str(page.number)))
+                rows.append((text_of(cell.text, str(address)), where, str(source.number)))
             except InvalidDataset as error:
                 omissions.add(where, str(error))
                 continue
@@ -95,20 +106,13 @@ def corrected_pictures(stack: CorrectedStack) -> tuple[Pictures, Omissions]:
     return Pictures(pictures, *(np.array(column) for column in zip(*rows, strict=True))), omissions
 
 
-def _doubts(stack: CorrectedStack, after: str | None) -> Iterator[tuple[ReadPage, str, Cell]]:
-    """In the order of the numbers in their ids."""
-    passed = _numbers_in(after or "p1")
+def _doubts(stack: ResolvedStack, after: str | None) -> Iterator[Placed]:
+    passed = stack.ids.order_of(*stack.ids.parse(after)) if after else (1,)
     for page in stack.pages(passed[0]):
-        for name, cell in page.reading.cells().items():
-            if cell.status == "uncertain" and _numbers_in(stack.id_of(page, name)) > passed:
-                yield page, name, cell
+        for address, cell in page.cells.items():
+            if cell.status == "uncertain" and stack.ids.order_of(page.source.number, address) > passed:
+                yield page, address, cell
 
 
-def _numbers_in(cell_id: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", cell_id)]
-
-
-def _cell_view(stack: CorrectedStack, page: ReadPage, name: str, cell: Cell) -> StackCell:
-    place = {"id": stack.id_of(page, name), "name": name, "page_number": page.number, "file": page.file}
-    picture = cell.picture if cell.status == "words" else None
-    return StackCell.model_validate(msgspec.to_builtins(cell) | place | {"page": page.page, "picture": picture})
+def _add_pictures(stack: ResolvedStack, page: ResolvedPage, cells: list[Cell]) -> None:
+    add_pictures(cells, partial(stack.stored.picture, page.found))

@@ -1,7 +1,7 @@
 """A stack in the storage. That alone says what has been read, so the job database may forget its jobs.
 
 A *run* is one reading of the whole stack by one model version. It is done in *parts* of a few pages. Each part's
-readings are one file, written whole, so doing a part twice doubles nothing.
+candidates are one file, written whole, so doing a part twice doubles nothing.
 """
 
 import re
@@ -10,23 +10,25 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Self
 
-import cv2
 import msgspec
-import numpy as np
 from msgspec import Struct
 
-from numerant.arrays import Size
 from numerant.errors import Conflict, InvalidInput, NotFound
 from numerant.inputs.documents import Documents, Page
-from numerant.pages import Definition, Form, PageResult, form_from_bytes, form_to_bytes
+from numerant.pages import Definition, Form, form_from_bytes, form_to_bytes
+from numerant.pages.pictures import from_jpeg
+from numerant.pages.recognised import RecognisedPage
+from numerant.pages.runner import sources_of
 from numerant.registry.model import Model
+from numerant.tasks.base import ModelVersion
+from numerant_service.stacks import first_format
 from numerant_service.stacks.folder import Folder
-from numerant_service.stacks.originals import store_originals
+from numerant_service.stacks.originals import listed_pages, store_originals
 
-FORMAT = 1
+FORMAT = 2
 PART_PAGES = 8  # part of the stored format
 LISTED_LEFT_OUT = 100
-JPEG_QUALITY = 85
+UNREAD = "It has not been read."
 
 
 class Record(Struct):
@@ -43,11 +45,6 @@ class Run(Struct):
     started: datetime
     model: str
     version: str
-
-
-class ReadPage(PageResult):
-    number: int  # within the stack, from 1
-    size: Size | None  # with none, it could not be opened
 
 
 class StoredStack:
@@ -76,14 +73,8 @@ class StoredStack:
     def definition(self) -> Definition | None:
         return Definition.model_validate_json(self.folder.read("definition.json")) if self.record.form else None
 
-    def form(self, run: int | None = None) -> Form | None:
-        """As it was sent or, if that run has prepared it, as that left it."""
-        if not self.record.form:
-            return None
-        return form_from_bytes((run and self.folder.get(_run_file(run, "form.npz"))) or self.folder.read("form.npz"))
-
-    def save_form(self, run: int, form: Form) -> None:
-        self.folder.write(_run_file(run, "form.npz"), form_to_bytes(form))
+    def form(self) -> Form | None:
+        return form_from_bytes(self.folder.read("form.npz")) if self.record.form else None
 
     def run(self, number: int) -> Run:
         return msgspec.json.decode(self.folder.read(_run_file(number)), type=Run)
@@ -92,15 +83,15 @@ class StoredStack:
         """The latest run, and how many pages it has read."""
         names = self.folder.names("runs")
         latest = max((int(name.split("/")[1]) for name in names if name.endswith("/run.json")), default=1)
-        return self.run(latest), sum(len(self.pages_of(part)) for run, part in _readings(names) if run == latest)
+        return self.run(latest), sum(len(self.pages_of(part)) for run, part in _parts(names) if run == latest)
 
     def add_run(self, number: int, model: Model) -> bool:
         """False if another caller was first. Earlier readings are shown until this run replaces them."""
-        readings = _readings(self.folder.names("runs"))
-        newest = {part: run for run, part in readings}
-        for run, part in readings:
+        parts = _parts(self.folder.names("runs"))
+        newest = {part: run for run, part in parts}
+        for (run, part), file in parts.items():
             if run < newest[part]:
-                self.folder.remove(_run_file(run, f"{part}.json"))
+                self.folder.remove(file)
         return self.folder.create(_run_file(number), _new_run(number, model))
 
     def remove_run(self, number: int) -> None:
@@ -109,32 +100,50 @@ class StoredStack:
     def pages_of(self, part: int) -> range:
         return range(part * PART_PAGES + 1, min((part + 1) * PART_PAGES, self.record.pages) + 1)
 
-    def save_part(self, run: int, part: int, pages: list[ReadPage]) -> None:
-        self.folder.write(_run_file(run, f"{part}.json"), msgspec.json.encode(pages))
+    def save_part(self, run: int, part: int, pages: list[RecognisedPage]) -> None:
+        self.folder.write(_run_file(run, f"{part}.msgpack"), msgspec.msgpack.encode(pages))
 
-    def read_pages(self, start: int = 1, stop: int | None = None) -> Iterator[ReadPage]:
-        """The latest reading of each page in that range that has one, as the model left it."""
-        newest = {part: run for run, part in _readings(self.folder.names("runs"))}
-        stop = stop or self.record.pages + 1
-        for part, run in sorted(newest.items()):
-            if (own := self.pages_of(part)).stop > start and own.start < stop:
-                pages = msgspec.json.decode(self.folder.read(_run_file(run, f"{part}.json")), type=list[ReadPage])
-                yield from (page for page in pages if start <= page.number < stop)
+    def newest_parts(self) -> dict[int, str]:
+        """For each part that has been read, the file of its latest reading."""
+        return {part: file for (_, part), file in _parts(self.folder.names("runs")).items()}
 
-    def save_picture(self, number: int, page: Page) -> None:
-        """So that showing a page, or cutting a cell from it, never needs the file that it came in."""
-        jpeg = cv2.imencode(".jpg", page.picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
-        self.folder.write(f"pages/{number}.jpg", jpeg.tobytes())
+    def save_picture(self, number: int, jpeg: bytes) -> None:
+        self.folder.write(f"pages/{number}.jpg", jpeg)
 
     def jpeg(self, number: int) -> bytes:
         if not (1 <= number <= self.record.pages and (data := self.folder.get(f"pages/{number}.jpg"))):
             raise NotFound(f"The stack has no picture of a page {number}: only of those that have been read.")
         return data
 
-    def picture(self, page: ReadPage) -> Page:
-        picture = cv2.imdecode(np.frombuffer(self.jpeg(page.number), np.uint8), cv2.IMREAD_GRAYSCALE)
-        assert picture is not None and page.size
-        return Page(np.asarray(picture, np.uint8), page.size)
+    def picture(self, page: RecognisedPage) -> Page:
+        assert page.size
+        return from_jpeg(self.jpeg(page.source.number), page.size)
+
+
+class Readings:
+    """A stack's pages, as certain files have them. Only the part that was last asked for is held in memory."""
+
+    def __init__(self, stack: StoredStack, files: dict[int, str]) -> None:
+        self._stack, self.files = stack, files
+        self._sources = list(sources_of(listed_pages(stack.folder)))
+        self._held: tuple[int, list[RecognisedPage]] = -1, []
+
+    def __iter__(self) -> Iterator[RecognisedPage]:
+        return map(self.page, range(1, len(self._sources) + 1))
+
+    def page(self, number: int) -> RecognisedPage:
+        part, within = divmod(number - 1, PART_PAGES)
+        if (file := self.files.get(part)) is None:
+            return RecognisedPage(self._sources[number - 1], ModelVersion("", "", 0), "invalid", UNREAD)
+        held, pages = self._held
+        if held != part:
+            stored = self._stack.folder.read(file)
+            if file.endswith(".json"):
+                pages = first_format.pages_in(stored, self._sources)
+            else:
+                pages = msgspec.msgpack.decode(stored, type=list[RecognisedPage])
+            self._held = part, pages
+        return pages[within]
 
 
 def _run_file(run: int, name: str = "run.json") -> str:
@@ -145,7 +154,7 @@ def _new_run(number: int, model: Model) -> bytes:
     return msgspec.json.encode(Run(number, datetime.now(UTC), model.name, model.version))
 
 
-def _readings(names: list[str]) -> list[tuple[int, int]]:
-    """The run and the part of each file of readings, oldest run first."""
-    found = (re.fullmatch(r"runs/(\d+)/(\d+)\.json", name) for name in names)
-    return sorted((int(each[1]), int(each[2])) for each in found if each)
+def _parts(names: list[str]) -> dict[tuple[int, int], str]:
+    """The files of readings by their run and part, oldest run first."""
+    found = (re.fullmatch(r"runs/(\d+)/(\d+)\.(json|msgpack)", name) for name in names)
+    return dict(sorted(((int(each[1]), int(each[2])), each[0]) for each in found if each))

@@ -1,11 +1,14 @@
 """What callers are told of a stack, its pages and its cells."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta, Struct
 from pydantic import BaseModel, Field
 
-from numerant.answers import CellStatus
+from numerant.answers import Cell, PageStatus
+from numerant.arrays import Size
+from numerant.pages.recognised import Point
 
 
 class Stack(BaseModel):
@@ -27,44 +30,38 @@ class Stack(BaseModel):
     error: str | None = None
 
 
-class OtherReading(BaseModel):
-    text: str
-    value: int | float | None
-    confidence: float
-
-
-class StackCell(BaseModel):
+class StackCell(Cell, kw_only=True, omit_defaults=False):
     id: str
-    name: str = Field(description="The field's, or the table, row and column, as in `t1r2c3`.")
-    page_number: int = Field(description="Within the stack, from 1.")
+    name: Annotated[str, Meta(description="The field's; or the table, row and column, as in `t1r2c3`; or a stray's.")]
+    page_number: Annotated[int, Meta(description="Within the stack, from 1.")]
     file: str
-    page: int = Field(description="Within the file, from 1.")
-    text: str
-    value: int | float | None
-    confidence: float
-    status: CellStatus
-    detail: str | None = Field(default=None, description="Why it is uncertain, unless for low confidence.")
-    corrected: bool = Field(default=False, description="A person gave or confirmed the text.")
-    alternatives: list[OtherReading]
-    box: list[int] = Field(description="Left, top, right and bottom in the page's own pixels.")
-    corners: list[list[float]] = Field(description="Clockwise from the top left, as the writing stands.")
-    span: list[int] | None = Field(default=None, description="Rows and columns; [0, 0] for the rest of a merged cell.")
-    picture: str | None = Field(default=None, description="A PNG data URL: in the review, and for words.")
+    page: Annotated[int, Meta(description="Within the file, from 1.")]
 
 
-class StackPage(BaseModel):
-    page_number: int = Field(description="Within the stack, from 1.")
+class StackTable(Struct):
+    """As a table of /read/page. Its cells are among the page's."""
+
+    grid: Annotated[list[list[Point]], Meta(description="Where its lines cross, row by row.")]
+    headings: int
+    layout: int
+    columns: list[str | None] | None
+
+
+class StackPage(Struct):
+    page_number: Annotated[int, Meta(description="Within the stack, from 1.")]
     file: str
-    page: int = Field(description="Within the file, from 1.")
-    status: Literal["ok", "uncertain", "unmatched", "invalid"]
-    detail: str | None = Field(description="Why it is unmatched or invalid.")
-    size: list[int] | None = Field(description="The width and height that boxes refer to; null if it has no picture.")
+    page: Annotated[int, Meta(description="Within the file, from 1.")]
+    status: PageStatus
+    detail: Annotated[str | None, Meta(description="Why it is unmatched or invalid.")]
+    size: Annotated[Size | None, Meta(description="The width and height that boxes refer to, if it has a picture.")]
     form_page: int | None
-    failed_checks: list[str] = Field(description="Those of the whole sheet.")
+    failed_checks: Annotated[list[str], Meta(description="Those of the whole sheet, or of the page's tables.")]
+    notes: Annotated[list[str], Meta(description="What a person should know about the page as a whole.")]
+    tables: list[StackTable]
     cells: list[StackCell]
 
 
-class Review(BaseModel):
+class Review(Struct):
     cells: list[StackCell]
-    next: str | None = Field(description="Send it as `after` for more. Null at the end of what has been read.")
-    total: int | None = Field(description="The doubtful cells in all. Counted only if there is no `after`.")
+    next: Annotated[str | None, Meta(description="Send it as `after` for more. Null at the end of what has been read.")]
+    total: Annotated[int | None, Meta(description="The doubtful cells in all. Counted only if there is no `after`.")]

@@ -22,5 +22,5 @@ def spring(event, arguments):
             time.sleep(0.05)
 
 
-if "numerant_service.stacks.reader" in sys.orig_argv:
+if "numerant.pages.runner" in sys.orig_argv:
     sys.addaudithook(spring)

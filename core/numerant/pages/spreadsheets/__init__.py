@@ -1,1 +1,1 @@
-"""Readings as rows, and rows as XLSX, CSV or JSON."""
+"""Rows as XLSX, CSV or JSON."""

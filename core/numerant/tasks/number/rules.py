@@ -13,15 +13,16 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from numerant import limits
 from numerant.errors import invalid_fields
-from numerant.tasks.number.values import FILLER, alike, decimal_places, meanings
+from numerant.tasks.number.values import FILLER, Notation, alike, decimal_places, is_empty, meanings
 
 Checksum = Literal["luhn", "verhoeff", "damm", "ean", "isbn", "mod_97_10", "mod_11_10"]
-Choice = Annotated[
-    str, StringConstraints(strip_whitespace=True, pattern=r"^[0-9.,/: -]*$", max_length=limits.NUMBER_DIGITS)
-]
+_CHOICE = r"^[0-9.,/: +°%-]*$"
+Choice = Annotated[str, StringConstraints(strip_whitespace=True, pattern=_CHOICE, max_length=limits.NUMBER_DIGITS)]
 
 TRUST = 50  # a reading that fits the rules counts as this many times likelier than one that does not
 MOST_TRUST = 2000  # so a reading that is 99.95% sure stands, whatever the list says
+RANGE = ("min", "max")
+_GAP_AT_A_MARK = re.compile(r"(?<=[./-]) | (?=[./-])")
 _DATE_PARTS = {"YYYY": "%Y", "YY": "%y", "MM": "%m", "M": "%m", "DD": "%d", "D": "%d"}
 _DATE_PART = re.compile("|".join(_DATE_PARTS))
 
@@ -33,6 +34,7 @@ class RuleKeys(TypedDict, total=False):
     min: float | None
     max: float | None
     decimals: int | None
+    places: int | None
     pattern: str | None
     choices: Sequence[str | int] | None
     date: str | None
@@ -47,6 +49,12 @@ class Rules(BaseModel):
     min: float | None = Field(default=None, description="The least value.")
     max: float | None = Field(default=None, description="The greatest value.")
     decimals: int | None = Field(default=None, ge=0, le=limits.NUMBER_DIGITS, description="The most decimal places.")
+    places: int | None = Field(
+        default=None,
+        ge=0,
+        le=limits.NUMBER_DIGITS,
+        description="Exactly this many decimal places. A mark that is faint or left out is supplied.",
+    )
     pattern: str | None = Field(
         default=None, max_length=limits.PATTERN_CHARACTERS, description="A regular expression for the whole text."
     )
@@ -89,12 +97,18 @@ class Rules(BaseModel):
             raise ValueError(f"min, {self.min:g}, is above max, {self.max:g}")
         if self.length and self.cells and self.length > self.cells:
             raise ValueError(f"{self.length} digits do not fit in {self.cells} cells")
+        if self.places is not None and self.decimals is not None and self.places > self.decimals:
+            raise ValueError(f"places, {self.places}, is above decimals, {self.decimals}")
         self._tests  # noqa: B018  (a bad pattern fails here, and not at the first image)
         return self
 
     @property
     def given(self) -> bool:
         return bool(self._tests)
+
+    @property
+    def is_quantity(self) -> bool:
+        return any(rule is not None for rule in (self.min, self.max, self.decimals, self.places))
 
     @cached_property
     def trust(self) -> float:
@@ -104,8 +118,23 @@ class Rules(BaseModel):
         places = zip(*(choice.rjust(limits.NUMBER_DIGITS) for choice in self.choices), strict=True)
         return min(MOST_TRUST, TRUST * max(1, prod(len(set(place)) for place in places) / len(self.choices)))
 
+    def as_meant(self, text: str) -> str:
+        """Without the gaps that boxes or a date's marks leave, and with the decimal mark that `places` implies."""
+        if self.date:
+            text = _GAP_AT_A_MARK.sub("", text)
+        if self.cells and " " in text:
+            closed = text.replace(" ", "")
+            if len(closed) == len(text.split()) or (self.broken_by(text) and not self.broken_by(closed)):
+                text = closed
+        if self.places and (whole := re.fullmatch(rf"([-+x]*\d+)(\d{{{self.places}}}[°%]?)", text)):
+            marked = f"{whole[1]}.{whole[2]}"
+            return text if self.broken_by(marked) else marked
+        return text
+
     def broken_by(self, text: str) -> str | None:
-        """The first rule that `text` does not fit."""
+        """The first rule that `text` does not fit. An empty or crossed-out field breaks none."""
+        if is_empty(text):
+            return None
         for name, fits in self._tests.items():
             if not fits(text):
                 return name
@@ -121,13 +150,13 @@ class Rules(BaseModel):
             else f"{name}={value}"
         )
 
-    def value_of(self, text: str) -> Decimal | None:
-        """What `text` means, if that is plain or the rules settle it."""
+    def value_of(self, text: str, notation: Notation | None = None) -> Decimal | None:
+        """What `text` means, if that is plain, or if the rules or its column's notation settle it."""
         values = meanings(text)
         if len(values) > 1:
             values = tuple(value for value in values if all(fits(value) for fits in self._value_tests.values()))
-        if len(values) > 1 and self.decimals:
-            return values[0]
+        if len(values) > 1 and (self.decimals or notation):
+            return values[-1 if notation == "thousands" and not self.decimals else 0]
         return values[0] if len(values) == 1 else None
 
     @cached_property
@@ -136,6 +165,7 @@ class Rules(BaseModel):
             "min": Decimal(str(self.min or 0)).__le__,
             "max": Decimal(str(self.max or 0)).__ge__,
             "decimals": lambda value: decimal_places(value) <= (self.decimals or 0),
+            "places": lambda value: decimal_places(value) == self.places or value == 0,
         }
         return {name: test for name, test in tests.items() if getattr(self, name) is not None}
 
@@ -150,7 +180,7 @@ class Rules(BaseModel):
         if self.length:
             yield "length", lambda text: sum(map(str.isdigit, text)) == self.length
         if cells := self.cells:  # a point or a dash may have a box of its own, or be printed between two
-            yield "cells", lambda text: sum(symbol not in ".,-/:" for symbol in text) <= cells
+            yield "cells", lambda text: sum(symbol not in ".,-/:+°%" for symbol in text) <= cells
         if self.pattern is not None:
             matches = _compiled(self.pattern).fullmatch
             yield "pattern", lambda text: matches(text) or matches(text.strip(FILLER))
@@ -163,6 +193,10 @@ class Rules(BaseModel):
         for name, test in self._value_tests.items():
             so_far.append(test)  # one meaning must pass them all
             yield name, _for_some_meaning(tuple(so_far))
+
+
+def is_numeric_choice(text: str) -> bool:
+    return len(text) <= limits.NUMBER_DIGITS and bool(re.match(_CHOICE, text))
 
 
 def _for_some_meaning(tests: tuple[Callable[[Decimal], bool], ...]) -> Callable[[str], bool]:

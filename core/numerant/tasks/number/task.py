@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from msgspec.structs import asdict, astuple, replace
 
-from numerant.answers import Alternative, DigitInNumber, Reading, Readings
+from numerant.answers import DigitInNumber, Reading, Readings
 from numerant.arrays import Array, Ink, Picture, Probabilities, Size
 from numerant.errors import NumerantError
 from numerant.inputs.images import data_url
@@ -15,15 +16,17 @@ from numerant.preprocessing import LINE_FRAMINGS
 from numerant.preprocessing.field import HEIGHT, unpadded
 from numerant.preprocessing.line import Line
 from numerant.settings import Settings
-from numerant.tasks.base import FOREIGN, ModelVersion, Query, Run, Task, TaskName
+from numerant.tasks.base import ModelVersion, Query, Run, Task, TaskName
 from numerant.tasks.number import ctc, values
 from numerant.tasks.number.boxes import symbol_boxes
+from numerant.tasks.number.candidates import weigh
+from numerant.tasks.number.columns import ColumnCell, read_column
 from numerant.tasks.number.decoder import Decoded, decode
 from numerant.tasks.number.emptiness import emptiness
+from numerant.tasks.number.evidence import Evidence, OpenReading, judge
 
 ALPHABET = '0123456789.,-/: x?+°%"'  # of a new model; a stored one has its own in its card
-MOST_ALTERNATIVES = 4
-LEAST_ALTERNATIVE = 0.001
+KEPT_TEXTS = 24  # of a cell, for its column to choose from
 TRANSCRIBED_TOGETHER = 256
 
 
@@ -80,7 +83,7 @@ class NumberTask(Task[Field, Reading]):
             else each
             for each in answers
         ]
-        return Readings(model, version, readings)
+        return Readings(model, version, _as_one_column(readings, origin, query) if query.column else readings)
 
     def as_sample(self, picture: Picture) -> Ink | None:
         line = self.prepare(picture).line
@@ -105,39 +108,19 @@ class NumberTask(Task[Field, Reading]):
         return values.same_value(label, text)
 
     def _judge(self, field: Field, decoded: Decoded | None, origin: ModelVersion, query: Query) -> Reading:
-        line, model, version = field.line, origin.model, origin.version
-        seen = data_url(line.ink) if line and query.explain else None
+        line, evidence = field.line, None
         if not (line and decoded) or (empty := emptiness(line, decoded)) == "blank":
-            return Reading("", None, 0.0, "blank", [], [], model, version, seen=seen)
-        if empty == "struck":
-            text = "" if query.digits_only else FOREIGN
-            return Reading(text, None, 0.0, "uncertain", [], [], model, version, "The field is struck through.", seen)
-
-        def shown(text: str) -> str:
-            return text.replace(FOREIGN, "") if query.digits_only else text
-
-        def value_of(text: str) -> int | float | None:
-            return None if (value := query.rules.value_of(text)) is None else values.as_json(value)
-
-        (text, confidence, broken), *others = decoded.candidates
-        digits = self._digits(text, decoded.lattice, line, field)
-        doubt = (
-            (broken and f"What is written does not fit the rule {query.rules.describe(broken)}.")
-            or (not line.alone and "The picture holds more than one line of writing.")
-            or (FOREIGN in text and "It holds writing that is no part of a number.")
-            or (not digits and "No digit was found, but the field may not be empty.")
-            or None
-        )
-        alternatives = [
-            Alternative(shown(other.text), value_of(other.text), round(other.confidence, 6))
-            for other in others[:MOST_ALTERNATIVES]
-            if other.confidence >= LEAST_ALTERNATIVE and shown(other.text) != shown(text)
-        ]
-        confidence = round(min(confidence, 1), 6)
-        status = "uncertain" if doubt else origin.status(confidence, query)
-        return Reading(
-            shown(text), value_of(text), confidence, status, digits, alternatives, model, version, doubt, seen
-        )
+            reading = Reading("", None, 0.0, "blank", [], [], origin.model, origin.version)
+        elif empty == "struck":
+            evidence = Evidence({}, [], "The field is struck through.")
+            reading = judge(evidence, weigh({}, query.rules), origin, query)
+        else:
+            digits = self._digits(decoded.candidates[0].text, decoded.lattice, line, field)
+            doubt = None if line.alone else "The picture holds more than one line of writing."
+            evidence = Evidence(_likeliest(decoded.texts) if query.column else {}, digits, doubt)
+            reading = judge(evidence, decoded.candidates, origin, query)
+        reading.seen = data_url(line.ink) if line and query.explain else None
+        return OpenReading(**asdict(reading), evidence=evidence) if query.column else reading
 
     def _digits(self, text: str, lattice: Array, line: Line, field: Field) -> list[DigitInNumber]:
         if not any(map(str.isdigit, text)):
@@ -149,3 +132,17 @@ class NumberTask(Task[Field, Reading]):
             for symbol, column, box in zip(text, columns, boxes, strict=True)
             if symbol.isdigit()
         ]
+
+
+def _likeliest(texts: dict[str, float]) -> dict[str, float]:
+    return {text: round(texts[text], 7) for text in sorted(texts, key=texts.__getitem__, reverse=True)[:KEPT_TEXTS]}
+
+
+def _as_one_column(readings: list[Reading], origin: ModelVersion, query: Query) -> list[Reading]:
+    written = {at: each.evidence for at, each in enumerate(readings) if isinstance(each, OpenReading) and each.evidence}
+    cells = [ColumnCell(weigh(evidence.texts, query.rules), row=at) for at, evidence in written.items()]
+    column = read_column(cells)
+    judged = [Reading(*astuple(each)[: len(Reading.__struct_fields__)]) for each in readings]
+    for (at, evidence), candidates in zip(written.items(), column.candidates, strict=True):
+        judged[at] = replace(judge(evidence, candidates, origin, query, column.notation), seen=readings[at].seen)
+    return judged

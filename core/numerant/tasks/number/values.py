@@ -3,6 +3,9 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
+from typing import Literal
+
+Notation = Literal["decimals", "thousands"]  # what the mark in `1,234` parts
 
 FILLER = "x"  # a cross or a blot in a box that is not used
 DITTO = '"'  # alone in its cell: the same as above
@@ -24,6 +27,11 @@ def meanings(text: str) -> tuple[Decimal, ...]:
     if grouped := _GROUPED.fullmatch(text):
         found.append(Decimal(f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['part'] or ''}"))
     return tuple(found)
+
+
+def is_empty(text: str) -> bool:
+    """Nothing is written, or the boxes are only crossed out."""
+    return not text.strip(FILLER + " ")
 
 
 def decimal_places(value: Decimal) -> int:

@@ -26,7 +26,8 @@ _SHEETS = {
     "definition": {"type": "string", "description": "JSON. Without it, the fields are proposed.", "example": _EXAMPLE},
 }
 _FIELDS = {"type": "array", "items": {"$ref": "#/components/schemas/FormField"}}
-_DEFINITION = {"fields": _FIELDS, "checks": {"type": "array", "items": {"type": "string"}}}
+_COLUMNS = {"type": "array", "items": {"$ref": "#/components/schemas/Column"}}
+_DEFINITION = {"fields": _FIELDS, "columns": _COLUMNS, "checks": {"type": "array", "items": {"type": "string"}}}
 
 
 def _body(**kinds: tuple[dict[str, Any], list[str]]) -> dict[str, Any]:
@@ -38,13 +39,13 @@ def _body(**kinds: tuple[dict[str, Any], list[str]]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-_NEW = _body(multipart=({"name": {"type": "string", "example": "tally"}, **_SHEETS}, ["name", "file"]))
-_CHANGED = _body(json=(_DEFINITION, ["fields"]), multipart=(_SHEETS, []))
+_NEW = _body(multipart=({"name": {"type": "string", "example": "tally"}, **_SHEETS}, ["name"]))
+_CHANGED = _body(json=(_DEFINITION, []), multipart=(_SHEETS, []))
 
 
 @router.post("/forms", status_code=201, response_model_exclude_defaults=True, openapi_extra=_NEW)
 async def create_form(request: Request, response: Response, services: Svc) -> FormInfo:
-    """Define a form from a blank sheet or from filled ones.
+    """Define a form from a blank sheet or from filled ones, or by a `definition` of `columns`, which takes no file.
 
     The first `file` is the reference, in whose pixels the boxes are given. A field takes the rules of /read. With
     no `definition`, the fields are proposed: look at them in /forms/{name}/pages/1.png, and PUT what you keep.
@@ -52,8 +53,8 @@ async def create_form(request: Request, response: Response, services: Svc) -> Fo
     """
     async with form_data.parsed(request, MOST_FILES) as parts:
         name, files = parts.get("name"), form_data.files(parts)
-        if not (isinstance(name, str) and files):
-            raise InvalidInput("Send a multipart form with a 'name' and a 'file'.")
+        if not isinstance(name, str):
+            raise InvalidInput("Send a multipart form with a 'name', and a 'file' or a 'definition' of 'columns'.")
         await run_in_threadpool(services.forms.check_free, name)
         given = await _definition(parts)
         info = await services.uploads.run(lambda: services.forms.save(name, _made(files, given, services)))
@@ -95,10 +96,9 @@ async def replace_form(name: str, request: Request, services: Svc) -> FormInfo:
     def replace(files: list[UploadFile], given: bytes | None) -> FormInfo:
         if files:
             return services.forms.save(name, _made(files, given, services), replace=True)
-        pages, definition = services.forms.load(name).pages, Definition.parse(given or b"{}")
-        if not definition.fields:
-            raise InvalidInput("Send a definition with 'fields', or a 'file' to propose them from.")
-        return services.forms.save(name, Form(definition, pages), replace=True)
+        if not (definition := Definition.parse(given or b"{}")).members:
+            raise InvalidInput("Send a definition with 'fields' or 'columns', or a 'file' to propose fields from.")
+        return services.forms.redefine(name, definition)
 
     if request.headers.get("content-type", "").startswith("multipart/"):
         async with form_data.parsed(request, MOST_FILES) as parts:
@@ -127,5 +127,9 @@ async def _definition(parts: FormData) -> bytes | None:
 
 def _made(files: list[UploadFile], given: bytes | None, services: Services) -> Form:
     definition = Definition.parse(given or b"{}")
+    if definition.columns:
+        if files:
+            raise InvalidInput("A definition of columns needs no sheet: send no 'file'.")
+        return Form(definition, [])
     with Documents((f"{at}. {each.filename}", each.file) for at, each in enumerate(files, 1)) as entries:
         return make_form(loadable(entries), definition, services.plane.page_models())

@@ -8,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from numerant_service.http.problems import problems
 from numerant_service.http.routes.stacks import UNCACHED
-from numerant_service.http.services import Services, Svc
+from numerant_service.http.services import Svc
+from numerant_service.http.structs import described, reply
 from numerant_service.stacks import review
-from numerant_service.stacks.corrections import CELL_ID, CorrectedStack
+from numerant_service.stacks.cell_ids import CELL_ID
+from numerant_service.stacks.resolved import ResolvedStack
 from numerant_service.stacks.views import Review, StackCell, StackPage
 from numerant_training.datasets.store import DatasetInfo
 from numerant_training.evaluation import summary
@@ -21,7 +23,7 @@ router = APIRouter(tags=["stacks"], responses=problems(400, 404, 409, 413, 422, 
 class CellText(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    text: str = Field(description="What is written. Empty for a blank cell, and `?` for words.")
+    text: str = Field(description="What is written: a number, or any text. Empty for a blank cell, and `?` for words.")
 
 
 class DatasetName(BaseModel):
@@ -30,15 +32,16 @@ class DatasetName(BaseModel):
     name: str | None = Field(default=None, description="By default, a new one is made up.")
 
 
-@router.get("/stacks/{id}/pages")
+@router.get("/stacks/{id}/pages", responses=described(list[StackPage]))
 def list_stack_pages(
     id: str,
     services: Svc,
     start: Annotated[int, Query(ge=1, description="The first page's number within the stack.")] = 1,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
-) -> list[StackPage]:
+) -> Response:
     """Every cell of a range of pages, with its corrections and its place. Pages not yet read are left out."""
-    return review.page_views(_open(id, services), start, limit)
+    stack = services.stacks.resolved(id)
+    return reply([review.page_view(stack, page) for page in stack.pages(start, start + limit)])
 
 
 @router.get(
@@ -49,27 +52,27 @@ def get_stack_page(id: str, number: int, services: Svc) -> Response:
     return Response(services.stacks.open(id).jpeg(number), media_type="image/jpeg", headers=UNCACHED)
 
 
-@router.get("/stacks/{id}/review")
+@router.get("/stacks/{id}/review", responses=described(Review))
 def review_stack(
     id: str,
     services: Svc,
     after: Annotated[str | None, Query(pattern=f"^{CELL_ID}$", description="A cell's id.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> Review:
+) -> Response:
     """The doubtful cells, in order, with their pictures. A cell leaves the list when it is corrected or confirmed."""
-    return review.review(_open(id, services), after, limit)
+    return reply(review.review(services.stacks.resolved(id), after, limit))
 
 
-@router.patch("/stacks/{id}/cells/{cell}")
-def correct_cell(id: str, cell: str, body: CellText, services: Svc) -> StackCell:
-    """Say what any cell holds. To confirm it, send the text that it has. The sheet's checks are made again."""
-    return _set_text(_open(id, services), cell, body.text)
+@router.patch("/stacks/{id}/cells/{cell}", responses=described(StackCell))
+def correct_cell(id: str, cell: str, body: CellText, services: Svc) -> Response:
+    """Say what any cell holds. To confirm it, send the text that it has. Its column and sums learn from that."""
+    return _set_text(services.stacks.resolved(id), cell, body.text)
 
 
-@router.delete("/stacks/{id}/cells/{cell}")
-def undo_correction(id: str, cell: str, services: Svc) -> StackCell:
+@router.delete("/stacks/{id}/cells/{cell}", responses=described(StackCell))
+def undo_correction(id: str, cell: str, services: Svc) -> Response:
     """Take a correction back, so that the model's reading stands again."""
-    return _set_text(_open(id, services), cell, None)
+    return _set_text(services.stacks.resolved(id), cell, None)
 
 
 @router.post("/stacks/{id}/dataset", status_code=201)
@@ -80,7 +83,7 @@ async def make_stack_dataset(
     name = (body and body.name) or f"stack-{id}-{secrets.token_hex(2)}"
 
     def store() -> DatasetInfo:
-        stack = _open(id, services)
+        stack = services.stacks.resolved(id)
         services.datasets.check_free(name)
         return summary.store_read(name, *review.corrected_pictures(stack), services.datasets, services.plane.model_for)
 
@@ -89,10 +92,6 @@ async def make_stack_dataset(
     return info
 
 
-def _open(identity: str, services: Services) -> CorrectedStack:
-    return CorrectedStack(services.stacks.open(identity))
-
-
-def _set_text(stack: CorrectedStack, cell: str, text: str | None) -> StackCell:
-    stack.set_text(cell, text)
-    return review.cell_view(stack, *stack.find(cell))
+def _set_text(stack: ResolvedStack, cell: str, text: str | None) -> Response:
+    stack.set_texts({cell: text})
+    return reply(review.cell_view(stack, *stack.find(cell)))

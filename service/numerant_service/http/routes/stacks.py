@@ -23,7 +23,6 @@ from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import form_data
 from numerant_service.stacks import review
-from numerant_service.stacks.corrections import CorrectedStack
 from numerant_service.stacks.views import Stack
 
 router = APIRouter(tags=["stacks"], responses=problems(400, 404, 409, 413, 422, 503))
@@ -32,7 +31,7 @@ UNCACHED = {"Cache-Control": "no-store"}
 LONGEST_NAME = 255
 _PARTS = {
     "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
-    "form": {"type": "string", "description": "A stored form's name. Without it, ruled tables are read."},
+    "form": {"type": "string", "description": "A stored form's name. Without it, tables are read."},
     "model": {"type": "string"},
     "version": {"type": "string"},
 }
@@ -53,7 +52,7 @@ class _ToDisk(MultiPartParser):
 
 @router.post("/stacks", status_code=202, openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
 async def create_stack(request: Request, response: Response, services: Svc) -> Stack:
-    """Queue images, PDFs, TIFFs and zips to be read, as sheets of a `form` or else as ruled tables.
+    """Queue images, PDFs, TIFFs and zips to be read, as sheets of a `form` or else as tables.
 
     A bad file or page fails alone, with its reason in the results. The stack stays until it is deleted.
     """
@@ -120,12 +119,11 @@ async def stack_results(id: str, services: Svc, format: Format = "json") -> Stre
     """
 
     def written() -> IO[bytes]:
-        stack = services.stacks.open(id)
-        if services.stacks.describe(stack).status in UNDER_WAY:
+        if services.stacks.get(id).status in UNDER_WAY:
             raise Conflict(f"The stack is still being read. /stacks/{id}/pages has what there is so far.")
         with ExitStack() as on_failure:
             file = on_failure.enter_context(tempfile.TemporaryFile())
-            review.export(CorrectedStack(stack), file, format)
+            review.export(services.stacks.resolved(id), file, format)
             on_failure.pop_all()
         return file
 

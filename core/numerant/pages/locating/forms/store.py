@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from numerant.errors import Conflict, NotFound
 from numerant.inputs.images import encode_png
-from numerant.pages.definition import Definition, FormField
+from numerant.pages.definition import Column, Definition, FormField
 from numerant.pages.locating.forms.form import Form, FormPage, LeftOut
 from numerant.registry.storage import Storage, checked_name, pack, unpack
 
@@ -27,6 +27,7 @@ class PageInfo(BaseModel):
 class FormInfo(BaseModel):
     name: str
     fields: list[FormField]
+    columns: list[Column] = []
     checks: list[str]
     blank: bool | None = None
     pages: list[PageInfo]
@@ -63,6 +64,11 @@ class FormStore:
             self._storage.delete(_key(name, pictures))
             raise Conflict(f"There is already a form {name!r}. Replace it, or delete it first.")
         return info.model_copy(update={"left_out": list(form.left_out)})
+
+    def redefine(self, name: str, definition: Definition) -> FormInfo:
+        """Keep its sheets, unless it is now a form of columns, which has none."""
+        pages = self.load(name).pages
+        return self.save(name, Form(definition, [] if definition.columns else pages), replace=True)
 
     def info(self, name: str) -> FormInfo:
         return FormInfo.model_validate_json(self._record(name))
@@ -110,8 +116,7 @@ def _key(name: str, file: str = "form.json") -> str:
 
 def _info(name: str, form: Form) -> FormInfo:
     pages = [PageInfo(width=page.size[0], height=page.size[1], sheets=page.sheets) for page in form.pages]
-    definition = form.definition
-    return FormInfo(name=name, fields=definition.fields, checks=definition.checks, blank=definition.blank, pages=pages)
+    return FormInfo(name=name, pages=pages, **{key: getattr(form.definition, key) for key in Definition.model_fields})
 
 
 def _packed_pages(pages: list[FormPage]) -> bytes:

@@ -1,0 +1,117 @@
+"""A page's regions to their candidates: as numbers, as text and as ticks."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from numerant.answers import DigitInNumber
+from numerant.errors import NotFound
+from numerant.inputs.documents import Page
+from numerant.pages.cutting import Cut, cut, read_cuts
+from numerant.pages.definition import Column, Definition
+from numerant.pages.layout import CellAddress, FieldAddress, Layout, Region
+from numerant.pages.lettering import read_texts
+from numerant.pages.models import PageModels
+from numerant.pages.recognised import Recognised, RecognisedPage, Source
+from numerant.pages.ticks import tick_probability
+from numerant.registry.model import ANSWERED_TOGETHER
+from numerant.tasks import Query
+from numerant.tasks.base import FOREIGN
+from numerant.tasks.number.evidence import Evidence, OpenReading
+from numerant.tasks.number.rules import NO_RULES
+
+MAY_BE_TEXT = 0.03  # the chance of writing that is no number, from which a table's cell is read as text too
+LETTERED_COLUMN = 0.3  # the share of such cells, from which all of a column is: a lone B can pass for a sure 8
+
+
+def recognise(
+    page: Page, layout: Layout, models: PageModels, definition: Definition | None, source: Source
+) -> RecognisedPage:
+    origin = models.numbers.origin
+    if layout.unmatched:
+        return RecognisedPage(source, origin, "blank" if layout.blank else "unmatched", layout.unmatched, page.size)
+    zoom = page.size[0] / page.picture.shape[1]
+    regions, defined = layout.regions, [_defined(each, layout, definition) for each in layout.regions]
+    found = [
+        Recognised(
+            each.address,
+            ((each.corners + 0.5) * zoom).round(1).tolist(),
+            inked=each.writing.plain,
+            lines=each.writing.lines,
+            doubt=each.doubt,
+            span=each.span,
+        )
+        for each in regions
+    ]
+
+    def cut_of(at: int) -> Cut:
+        return regions[at].cut or cut(page.picture, regions[at].corners)
+
+    written = [at for at, each in enumerate(regions) if not each.writing.bare]
+    rules = (column if (column := defined[at]) and column.holds_numbers else NO_RULES for at in written)
+    queries = (Query(rules=each, column=True) for each in rules)
+    for at, reading in zip(
+        written, read_cuts(models.numbers, zip(map(cut_of, written), queries, strict=True)), strict=True
+    ):
+        assert isinstance(reading, OpenReading)
+        found[at].evidence = reading.evidence and _on_the_page(reading.evidence, zoom, page)
+    for at, texts in _as_texts(models, list(_lettered(found, defined, written)), cut_of):
+        found[at].letters = {text: round(odds, 6) for text, odds in texts.items()}
+    for at in written:
+        if (column := defined[at]) and column.kind == "tick":
+            found[at].tick = round(tick_probability(cut(page.picture, regions[at].corners)), 6)
+
+    grids = [((grid + 0.5) * zoom).round(1).tolist() for grid in layout.grids]
+    return RecognisedPage(source, origin, "located", None, page.size, found, grids, layout.form_page, [*layout.notes])
+
+
+def foreignness(evidence: Evidence | None) -> float:
+    """The share of a cell's likely readings that hold something other than a number."""
+    if not evidence:
+        return 0
+    total = sum(evidence.texts.values())
+    return sum(odds for text, odds in evidence.texts.items() if FOREIGN in text) / total if total else 1
+
+
+def _defined(region: Region, layout: Layout, definition: Definition | None) -> Column | None:
+    match region.address:
+        case FieldAddress(name) if definition:
+            return definition.by_name[name]
+        case CellAddress(table, _, column) if (
+            definition and layout.grids[table - 1].shape[1] == len(definition.columns) + 1
+        ):
+            return definition.columns[column - 1]
+    return None
+
+
+def _lettered(found: Sequence[Recognised], defined: Sequence[Column | None], written: list[int]) -> Iterator[int]:
+    """The regions that are worth reading as text."""
+    places = {at: (each.table, each.column) for at in written if isinstance(each := found[at].address, CellAddress)}
+    foreign = {at for at in written if foreignness(found[at].evidence) >= MAY_BE_TEXT}
+    cells, odd = Counter(places.values()), Counter(places[at] for at in foreign if at in places)
+    for at in written:
+        column, is_field = defined[at], isinstance(found[at].address, FieldAddress)
+        among_letters = at in places and odd[places[at]] >= LETTERED_COLUMN * cells[places[at]]
+        if (column and column.kind == "text") or (not is_field and (at in foreign or among_letters)):
+            yield at
+
+
+def _as_texts(
+    models: PageModels, places: list[int], cut_of: Callable[[int], Cut]
+) -> Iterator[tuple[int, dict[str, float]]]:
+    for start in range(0, len(places), ANSWERED_TOGETHER):
+        some = places[start : start + ANSWERED_TOGETHER]
+        try:
+            yield from zip(some, read_texts(models, [cut_of(at) for at in some]), strict=True)
+        except NotFound:  # the user has deleted the model, so text stays pictures
+            yield from ((at, {FOREIGN: 1.0}) for at in some)
+
+
+def _on_the_page(evidence: Evidence, zoom: float, page: Page) -> Evidence:
+    boxes = (np.reshape([each.box for each in evidence.digits], (-1, 4)) * zoom).round().clip(0, page.size * 2)
+    evidence.digits = [
+        DigitInNumber(each.digit, each.confidence, box)
+        for each, box in zip(evidence.digits, boxes.astype(int).tolist(), strict=True)
+    ]
+    return evidence

@@ -1,0 +1,1 @@
+"""Candidates to cells, over a whole stack: rules, columns, sums and corrections. No picture is opened."""

@@ -1,0 +1,83 @@
+"""Which tables of a stack have the same columns, and whether one has those that a form defines."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from numerant.arrays import Array
+from numerant.pages.definition import Column
+from numerant.pages.layout import CellAddress
+from numerant.pages.recognised import Recognised, RecognisedPage
+from numerant.pages.resolving.kinds import sure_letters
+
+SAME_LINES = 0.035  # of a table's width: how far apart its column lines lie on two pages of one layout, on average
+SAME_HEADING = 75  # of 100, by edit distance
+MOST_COMPARED = 30  # layouts with as many columns, the latest first
+
+Rows = list[list[Recognised]]
+
+
+def tables_of(page: RecognisedPage) -> list[Rows]:
+    tables: list[Rows] = [[[] for _ in grid[1:]] for grid in page.grids]
+    for region in page.regions:
+        if isinstance(region.address, CellAddress):
+            tables[region.address.table - 1][region.address.row - 1].append(region)
+    return tables
+
+
+class _Layout(NamedTuple):
+    number: int
+    lines: Array  # between its columns, as shares of its width
+    headings: list[str | None]
+
+
+class Layouts:
+    def __init__(self) -> None:
+        self._known: dict[int, list[_Layout]] = defaultdict(list)
+        self._count = 0
+
+    def numbers_of(self, page: RecognisedPage) -> list[int]:
+        """For each table, from 1 in the order that layouts are first met."""
+        return [self._number(np.array(grid), rows) for grid, rows in zip(page.grids, tables_of(page), strict=True)]
+
+    def _number(self, grid: Array, rows: Rows) -> int:
+        reach = np.linalg.norm(np.diff(grid, axis=1), axis=2).mean(axis=0).cumsum()
+        own = _Layout(self._count + 1, reach / max(reach[-1], 1), [sure_letters(each) for each in rows[0]])
+        known = self._known[len(reach)]
+        if same := next((each for each in reversed(known[-MOST_COMPARED:]) if _is_same(own, each)), None):
+            return same.number
+        known.append(own)
+        self._count += 1
+        return own.number
+
+
+def _is_same(first: _Layout, second: _Layout) -> bool:
+    """By their headings, if enough of those can be read on both. Else by the widths of their columns."""
+    pairs = [(one, other) for one, other in zip(first.headings, second.headings, strict=True) if one and other]
+    if len(pairs) >= 2:
+        return sum(not is_same_heading(*pair) for pair in pairs) <= len(pairs) // 4
+    return bool(np.abs(first.lines - second.lines).mean() < SAME_LINES)
+
+
+def is_same_heading(first: str, second: str) -> bool:
+    return fuzz.ratio(first.casefold().replace("_", " "), second.casefold().replace("_", " ")) >= SAME_HEADING
+
+
+def fit(rows: Rows, columns: Sequence[Column], headings: int) -> list[Column | None] | str:
+    """The defined column for each of a table's, or why it does not fit. One with nothing in it may be passed over."""
+    used = [any(each.evidence or each.inked for each in column) for column in zip(*rows, strict=True)]
+    if len(used) == len(columns):
+        used = [True] * len(used)
+    if sum(used) != len(columns):
+        return f"it has {len(used)} columns where the form has {len(columns)}"
+    waiting, names = iter(columns), {each.name.casefold() for each in columns}
+    placed = [next(waiting) if is_used else None for is_used in used]
+    for row in rows[:headings]:
+        for at, (region, own) in enumerate(zip(row, placed, strict=True), 1):
+            heading = sure_letters(region) or ""
+            if own and heading.casefold() in names and not is_same_heading(heading, own.name):
+                return f"its column {at} is headed {heading} where the form has {own.name}"
+    return placed

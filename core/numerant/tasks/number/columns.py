@@ -1,0 +1,219 @@
+"""A column teaches its own format. What its other cells hold is a prior, which reweighs each cell's candidates.
+
+The prior is a kernel density over values, within each way of writing them. A cell is left out of its own prior,
+and a few rounds of expectation maximisation let the cells correct one another.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from math import nan
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from numerant.arrays import Array
+from numerant.tasks.base import FOREIGN
+from numerant.tasks.number import values
+from numerant.tasks.number.candidates import Candidate, reweighed, unlisted_share
+from numerant.tasks.number.runs import run_weights
+
+ROUNDS = 4
+MOST_TEACHERS = 200  # cells of one column that its prior is made from, so that time grows in step with the cells
+TEACHING = 3  # candidates of each
+LEAST_CANDIDATE = 5e-5
+WEIGHED_TOGETHER = 1000  # candidates
+SHAPE_PRIOR = 0.1  # how usual the network takes any one shape, such as `99.9`, to be
+OPEN_MIND = 1.0  # cells' worth of belief that the next one may hold anything
+SAME_SHAPE = 0.1  # the share of a column that is like the others only in its shape
+OTHER_STYLE = 0.03  # the share that is like them only in its value, as `28` is among `28.5` and `27.9`
+BORROWED = 30  # cells' worth, at most, from other pages and fields
+MOST_TRUST = 100  # the odds by which a column can add to one reading's confidence against another's
+EXTRA_DIGIT = 0.25  # the network holds each further digit less against a reading than its one chance in ten would
+OVERLOOKED = 0.004  # how often the truth is a reading that the network gave no chance
+
+
+class ColumnCell(NamedTuple):
+    candidates: Sequence[Candidate]
+    row: int  # or, on a form, the field's place in the definition
+    page: int = 0
+    is_total: bool = False  # it shares the column's style, but not its size
+
+
+class Examples(NamedTuple):
+    """What some cells of a column probably hold, as arrays of one length."""
+
+    page: Array
+    row: Array
+    style: Array  # a hash of the marks and the decimal places
+    shape: Array  # a hash of those and of the number of digits
+    value: Array  # NaN for what is no single number, such as a date
+    step: Array  # one unit of the last digit
+    chance: Array  # of the text, to a network that knows nothing of the column
+    weight: Array
+
+    def only(self, chosen: Array) -> "Examples":
+        return Examples(*(each[chosen] for each in self))
+
+    def joined(self, other: "Examples") -> "Examples":
+        return Examples(*map(np.concatenate, zip(self, other, strict=True)))
+
+
+class Habits(NamedTuple):
+    """What a column has taught, for reading its cells on other pages."""
+
+    examples: Examples
+    notation: values.Notation | None
+
+
+class ReadColumn(NamedTuple):
+    candidates: list[list[Candidate]]
+    habits: Habits
+
+    @property
+    def notation(self) -> values.Notation | None:
+        return self.habits.notation
+
+
+def read_column(cells: Sequence[ColumnCell], known: Habits | None = None, *, of_fields: bool = False) -> ReadColumn:
+    """`known` comes from other cells than these. With `of_fields`, each row is one field of a form, page after page."""
+    notation = _notation(cells) or (known.notation if known else None)
+    listed = [(at, each) for at, cell in enumerate(cells) for each in cell.candidates if _is_numeric(each)]
+    owners = np.array([at for at, _ in listed], int)
+    own = examples_of([(cells[at].page, cells[at].row, each.text, each.confidence) for at, each in listed], notation)
+    is_total = np.array([cell.is_total for cell in cells], bool)[owners]
+    in_sample = np.isin(owners, spread_sample(len(cells)))
+    teaches = in_sample & ~is_total & (np.arange(len(owners)) - np.searchsorted(owners, owners) < TEACHING)
+    teachers = own.only(teaches).joined(known.examples) if known else own.only(teaches)
+    if not (len(owners) and len(teachers.weight)):
+        return ReadColumn([list(cell.candidates) for cell in cells], Habits(own.only(teaches), notation))
+
+    likeness, votes, priors = _Likeness(teachers, of_fields), teachers.weight.copy(), np.empty(len(owners))
+    sample, whose, taught = own.only(in_sample), owners[in_sample], np.count_nonzero(teaches)
+    among_sample, written = likeness.of(sample, is_total[in_sample]), np.bincount(whose, sample.weight)[whose]
+    for _ in range(ROUNDS):
+        priors[in_sample] = _prior(among_sample, votes)
+        odds = sample.weight * priors[in_sample]
+        votes[:taught] = (written * odds / np.bincount(whose, odds)[whose])[teaches[in_sample]]
+    rest = np.flatnonzero(~in_sample)
+    for start in range(0, len(rest), WEIGHED_TOGETHER):
+        some = rest[start : start + WEIGHED_TOGETHER]
+        priors[some] = _prior(likeness.of(own.only(some), is_total[some]), votes)
+    if not of_fields:
+        priors = run_weights(own.page, own.row, own.value, own.weight, own.chance, priors)
+
+    ends = np.searchsorted(owners, np.arange(len(cells) + 1)).tolist()
+    judged = [_reweighed(cell.candidates, priors[ends[at] : ends[at + 1]].tolist()) for at, cell in enumerate(cells)]
+    return ReadColumn(judged, Habits(own.only(teaches)._replace(weight=votes[:taught]), notation))
+
+
+def examples_of(found: Sequence[tuple[int, int, str, float]], notation: values.Notation | None) -> Examples:
+    """From each one's page, row, text and weight."""
+    rows = [(page, row, *_features(text, notation), weight) for page, row, text, weight in found]
+    return Examples(*np.array(rows, float).reshape(-1, len(Examples._fields)).T)
+
+
+class _Likeness:
+    """How much each teacher speaks for each candidate."""
+
+    def __init__(self, teachers: Examples, of_fields: bool) -> None:
+        self._teachers, self._of_fields = teachers, of_fields
+        self._bandwidth = _bandwidth(teachers)
+
+    def of(self, asked: Examples, is_total: Array) -> tuple[Array, Array]:
+        """Both (candidates, teachers): the likelihood ratio that each gives, and how much of a say it has."""
+        teachers = self._teachers
+        same_page, same_row = asked.page[:, None] == teachers.page, asked.row[:, None] == teachers.row
+        near = same_page | same_row if self._of_fields else same_page
+        far = (~near) @ teachers.weight
+        say = np.where(near, ~(same_page & same_row), np.minimum(1, BORROWED / (far[:, None] + 1e-9)))
+
+        same_style, same_shape = asked.style[:, None] == teachers.style, asked.shape[:, None] == teachers.shape
+        bandwidth = np.maximum(self._bandwidth, asked.step / 2)[:, None]
+        spread = 2 + ((asked.value[:, None] - teachers.value) / bandwidth) ** 2
+        student_t = np.fmax(1 / (spread * np.sqrt(spread)), 0)  # of two degrees of freedom; 0 for a NaN
+        density = student_t * ((asked.step / asked.chance)[:, None] / bandwidth)
+        by_value = density * np.where(same_style, 1 - SAME_SHAPE - OTHER_STYLE, OTHER_STYLE)
+        ratio = by_value + same_shape * (np.where(np.isnan(asked.value), 1, SAME_SHAPE)[:, None] / SHAPE_PRIOR)
+        ratio[is_total] = np.where(same_style[is_total], 1, OTHER_STYLE) / SHAPE_PRIOR
+        return ratio * say, say
+
+
+def _prior(likeness: tuple[Array, Array], votes: Array) -> Array:
+    """How many times likelier each candidate is in this column than in any. With few cells, it stays near 1."""
+    ratio, say = likeness
+    return np.asarray((ratio @ votes + OPEN_MIND) / (say @ votes + OPEN_MIND))
+
+
+def _bandwidth(teachers: Examples) -> float:
+    """Silverman's rule, on the spread of the middle half."""
+    numbers = teachers.only(~np.isnan(teachers.value))
+    if (count := numbers.weight.sum()) <= 0:
+        return 1.0
+    order = numbers.value.argsort()
+    low, high = numbers.value[order[numbers.weight[order].cumsum().searchsorted([count / 4, count * 3 / 4])]]
+    return float(0.67 * (high - low) * max(count, 1) ** -0.2)
+
+
+def spread_sample(count: int, most: int = MOST_TEACHERS) -> Array:
+    """Up to `most` of `count` places, in order. An even stride could fall in step with a column that repeats."""
+    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def _reweighed(candidates: Sequence[Candidate], priors: list[float]) -> list[Candidate]:
+    numeric = [at for at, each in enumerate(candidates) if _is_numeric(each)]
+    if not numeric:
+        return list(candidates)
+    favourite = max(numeric, key=lambda at: candidates[at].confidence)
+    digits = _digit_count(candidates[favourite].text)
+    weights = {
+        at: prior * EXTRA_DIGIT ** (_digit_count(candidates[at].text) - digits)
+        for at, prior in zip(numeric, priors, strict=True)
+    }
+    odds = {at: candidates[at].confidence * weight for at, weight in weights.items()}
+    best = weights[max(odds, key=odds.__getitem__)]
+    # A column can say that a cell is no usual number, but not that a stain or a dash is one.
+    no_number = max(1, sum(odds.values()) / sum(candidates[at].confidence for at in numeric))
+    choosing = [
+        weights.get(at, best / MOST_TRUST if _digit_count(each.text) else no_number)
+        for at, each in enumerate(candidates)
+    ]
+    trusting = [min(max(weight, best / MOST_TRUST), best * MOST_TRUST) for weight in choosing]
+    # A true outlier looks just like a misreading, so whatever the column changes is left for a person or a sum.
+    trusting[favourite] = max(trusting[favourite], best)
+    # The readings that the search left out are much like those that it found.
+    return reweighed(candidates, choosing, trusting, unlisted_share(candidates) * no_number + OVERLOOKED)
+
+
+def _is_numeric(candidate: Candidate) -> bool:
+    return candidate.confidence >= LEAST_CANDIDATE and _digit_count(candidate.text) > 0
+
+
+@lru_cache(maxsize=65536)
+def _digit_count(text: str) -> int:
+    return sum(map(str.isdigit, text))
+
+
+@lru_cache(maxsize=65536)
+def _features(text: str, notation: values.Notation | None) -> tuple[int, int, float, float, float]:
+    digits = _digit_count(text)
+    shape = re.sub(r"\d", "9", text.replace(",", ".").strip(values.FILLER + " "))
+    if not (meant := values.meanings(text)) or digits > values.EXACT_DIGITS:
+        # What cannot be read is no format, so it is like nothing else.
+        code = crc32((text if FOREIGN in text else shape).encode())
+        return code, code, nan, 1, SHAPE_PRIOR * 10.0**-digits
+    value = meant[-1 if notation == "thousands" else 0]
+    places = values.decimal_places(value)
+    style = f"{places}{re.sub(r'^-|[9.]', '', shape)}{'.' * shape.endswith('.')}"
+    return crc32(style.encode()), crc32(shape.encode()), float(value), 10.0**-places, SHAPE_PRIOR * 10.0**-digits
+
+
+def _notation(cells: Sequence[ColumnCell]) -> values.Notation | None:
+    """What the cells that can mean only one thing say of those, such as `1,234`, that can mean two."""
+    votes = Counter[values.Notation]()
+    for cell in cells:
+        if len(meant := values.meanings(cell.candidates[0].text)) == 1:
+            votes["decimals" if values.decimal_places(meant[0]) else "thousands"] += 1
+    return next((each for each, count in votes.items() if count >= max(2, 0.75 * votes.total())), None)
