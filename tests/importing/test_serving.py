@@ -37,7 +37,11 @@ def test_it_is_a_version_like_any_other_but_without_provenance(server):
     reply = upload(server, "theirs", STRONG)
     card = server.get(reply.headers["location"]).json()
 
-    assert (reply.status_code, reply.json()) == (201, card | {"promoted": True, "reason": reply.json()["reason"]})
+    said = {"promoted": True, "reason": reply.json()["reason"]}
+    assert (reply.status_code, reply.json()) == (
+        201,
+        card | said | {"verdict": said | {"outcome": "first", "evidence": None}},
+    )
     assert (card["format"], card["recipe"], card["seed"], card["curves"]["epoch"]) == (3, None, None, [])
     assert card["files"]["model.onnx"] == digest(STRONG.read_bytes())
     answer = server.post("/predict?model=theirs", content=(ROOT / "examples" / "seven.jpg").read_bytes()).json()

@@ -33,6 +33,7 @@ def test_train_watch_promote_predict_and_find_it_all_after_a_restart(home):
         second = server.train({"epochs": 1})
         assert (second["promoted"], answering()) == (False, first["version"])
         assert first["version"] in second["reason"]
+        assert second["verdict"]["evidence"]["baseline"] == f"{first['model']}/{first['version']}"
         server.post("/models/regularized8/promote", json={"version": second["version"]})
         assert answering() == second["version"]
 

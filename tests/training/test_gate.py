@@ -9,8 +9,8 @@ from numerant_training import pipeline
 from numerant_training.datasets.built_in import published
 from numerant_training.datasets.samples import Samples
 from numerant_training.datasets.store import DatasetStore, Pictures
-from numerant_training.evaluation import summary
-from numerant_training.evaluation.gate import PairedScores
+from numerant_training.evaluation import gate, summary
+from numerant_training.evaluation.paired import Marks, PairedScores
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Recipe
@@ -34,6 +34,12 @@ def test_only_a_real_improvement_goes_live(settings, registry):
     weak, strong, same, worse = train(epochs=1), train(epochs=30), train(epochs=31), train(epochs=2)
 
     assert [each.verdict.promoted for each in (weak, strong, same, worse)] == [True, True, False, False]
+    assert [each.verdict.outcome for each in (weak, strong, same, worse)] == [
+        "first",
+        "better",
+        "inconclusive",
+        "forgot",
+    ]
     assert "first version" in weak.verdict.reason
     assert "by more than chance" in same.verdict.reason
     assert "worse" in worse.verdict.reason
@@ -82,6 +88,8 @@ def test_a_first_fine_tune_is_told_the_true_reason_and_whose_errors_are_whose(se
     assert not result.verdict.promoted
     assert "under half" in result.verdict.reason
     assert f"of 20 images that neither trained on, the new version misreads {errors} and" in result.verdict.reason
+    evidence = result.verdict.evidence
+    assert (result.verdict.outcome, evidence.samples, evidence.errors) == ("suspect_labels", 20, errors)
 
 
 def test_a_second_fine_tune_is_scored_only_on_images_that_no_ancestor_trained_on(settings, registry):
@@ -138,7 +146,28 @@ def test_copies_and_writers_never_straddle_a_split(settings, registry):
 
 @pytest.mark.parametrize(("more_errors", "margin", "lost"), [(20, 0, True), (20, 0.2, False), (45, 0.2, True)])
 def test_a_margin_excuses_only_that_much_forgetting(more_errors, margin, lost):
-    old = np.arange(400) >= 100
-    new = np.arange(400) >= 100 + more_errors
+    assert paired(marks(400, 100 + more_errors), marks(400, 100)).lost(margin) == lost
 
-    assert PairedScores(new, old, np.full(400, "7")).lost(margin) == lost
+
+def marks(count, errors, confidence=0.9):
+    return Marks(np.arange(count) >= errors, np.full(count, confidence), np.ones(count))
+
+
+def paired(new, old):
+    return PairedScores(new, old, (np.arange(len(new.right)) % 10).astype(str))
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "outcome", "as_first", "as_successor"),
+    [
+        (marks(60, 5), marks(60, 4), "inconclusive", True, False),
+        (marks(60, 3), marks(60, 4), "inconclusive", True, False),
+        (marks(60, 3, 0.95), marks(60, 4, 0.6), "better", True, True),  # and surer of all the rest
+        (marks(60, 4, 0.95), marks(60, 4, 0.6), "inconclusive", True, False),  # surer alone is no gain
+        (marks(60, 12), marks(60, 4), "worse", False, False),
+    ],
+)
+def test_too_little_evidence_is_told_apart_from_harm(new, old, outcome, as_first, as_successor):
+    verdicts = gate.as_first(paired(new, old), "it"), gate.as_successor(paired(new, old), "it", 0.9)
+
+    assert [(each.outcome, each.promoted) for each in verdicts] == [(outcome, as_first), (outcome, as_successor)]

@@ -62,7 +62,8 @@ class Training:
             result = _train(order, self)
             card, verdict = result.card, result.verdict
             outcome = Update(stage="finished", progress=1, version=card.version, accuracy=card.evaluation.accuracy)
-            outcome.promoted, outcome.reason, outcome.curves = verdict.promoted, verdict.reason, card.curves
+            outcome.promoted, outcome.reason, outcome.verdict = verdict.promoted, verdict.reason, verdict
+            outcome.curves = card.curves
         except NumerantError as error:
             outcome = Update(error=str(error))
         except Exception as error:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from numerant.errors import invalid_fields
 from numerant.registry.card import Curves
 from numerant.registry.versions import digest, new_version
-from numerant_training.evaluation.gate import Promote
+from numerant_training.evaluation.gate import Promote, Verdict
 from numerant_training.recipes import cookbook
 from numerant_training.recipes.schema import Name, Recipe
 
@@ -68,6 +68,7 @@ class Update(BaseModel):
     accuracy: float | None = None
     promoted: bool | None = None
     reason: str | None = Field(default=None, description="Why it went live, or why not.")
+    verdict: Verdict | None = Field(default=None, description="The same, with the gate's outcome and its figures.")
     error: str | None = None
 
 

@@ -15,7 +15,7 @@ from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import form_data
 from numerant_service.serving.listing import ModelInfo
-from numerant_training.evaluation.gate import Promote
+from numerant_training.evaluation.gate import Promote, Verdict
 from numerant_training.importing.layouts import check_size, parse_scale
 
 router = APIRouter(prefix="/models", tags=["models"], responses=problems(404, 409, 422, 503))
@@ -40,6 +40,7 @@ class ImportOptions(BaseModel):
 class ImportedCard(Card):
     promoted: bool
     reason: str = Field(description="Why it went live, or did not.")
+    verdict: Verdict
 
 
 _PARTS = {"file": {"type": "string", "format": "binary"}, **ImportOptions.model_json_schema()["properties"]}
@@ -130,7 +131,8 @@ def _imported(name: str, file: bytes, options: ImportOptions, services: Services
     scale = parse_scale(options.scale) if options.scale else None
     result = import_model(services.registry, name, file, scale=scale, promote=options.promote)
     services.models.refresh()
-    return ImportedCard(**dict(result.card), promoted=result.verdict.promoted, reason=result.verdict.reason)
+    verdict = result.verdict
+    return ImportedCard(**dict(result.card), promoted=verdict.promoted, reason=verdict.reason, verdict=verdict)
 
 
 def _described(name: str, services: Services) -> ModelInfo:
