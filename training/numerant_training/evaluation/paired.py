@@ -33,7 +33,7 @@ class Marks(NamedTuple):
     @property
     def brier_scores(self) -> Array:
         """From 0 for an answer that is sure and right, to 2 for one that is sure and wrong."""
-        return np.where(self.right, (1 - self.confidence) ** 2, 1 + self.confidence**2)
+        return np.asarray(np.where(self.right, (1 - self.confidence) ** 2, 1 + self.confidence**2))
 
     @property
     def mean_share_read(self) -> float:
