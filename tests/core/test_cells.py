@@ -1,4 +1,4 @@
-"""What `frame-2` and the shipped digits28 make of a cell that does not hold one plain digit."""
+"""What `frame-3` and the shipped digits28 make of a cell that does not hold one plain digit."""
 
 from itertools import pairwise
 
@@ -33,20 +33,20 @@ def predict(settings):
 def test_grainy_paper_is_blank(rules):
     rng = np.random.default_rng(rules)
 
-    assert all(normalise(paper(rng, rules), "frame-2", 28) is None for _ in range(20))
+    assert all(normalise(paper(rng, rules), "frame-3", 28) is None for _ in range(20))
 
 
 @pytest.mark.parametrize(("width", "line"), [(50, 1), (50, 2), (80, 2), (80, 4)])
 def test_an_empty_printed_box_is_no_zero(width, line):
     page = cv2.rectangle(np.full((120, 120), 240, np.uint8), (20, 20), (20 + width, 100), 20, line)
 
-    assert normalise(page, "frame-2", 28) is None
+    assert normalise(page, "frame-3", 28) is None
 
 
 def test_the_tail_of_a_neighbour_is_no_digit():
     cell = cv2.line(paper(np.random.default_rng(0)), (30, 0), (32, 14), 60, 2, cv2.LINE_AA)
 
-    assert normalise(cell, "frame-2", 28) is None
+    assert normalise(cell, "frame-3", 28) is None
 
 
 @pytest.mark.parametrize("rules", [0, 4])
@@ -77,6 +77,32 @@ def test_a_circled_digit_is_not_an_ok_0(predict, ten):
 
     assert all(each.digit == digit or each.status != "ok" for digit, each in enumerate(answers))
     assert answers[1].digit == 1
+
+
+def pad():
+    return np.full((450, 720), 255, np.uint8)
+
+
+@pytest.mark.parametrize("pen", [2, 8, 17])
+def test_a_plain_upright_1_is_ok_however_tall_it_is_drawn(predict, pen):
+    ones = [cv2.line(pad(), (360, 20), (360 + lean, 20 + tall), 36, pen) for tall in (140, 260, 400) for lean in (0, 6)]
+
+    assert {(each.digit, each.status) for each in predict(ones)} == {(1, "ok")}
+
+
+def test_a_0_drawn_as_a_rectangle_is_read_and_a_square_is_never_blank(predict):
+    sizes = [(90, 150), (110, 230), (180, 360), (220, 230)]
+
+    *zeros, square = predict([cv2.rectangle(pad(), (250, 25), (250 + w, 25 + h), 36, 17) for w, h in sizes])
+
+    assert {(each.digit, each.status) for each in zeros} == {(0, "ok")}
+    assert square.status != "blank"
+
+
+def test_a_bold_box_that_fills_its_crop_is_still_empty():
+    page = cv2.rectangle(np.full((240, 240), 255, np.uint8), (20, 20), (220, 220), 0, 8)
+
+    assert normalise(page, "frame-3", 28) is None
 
 
 def test_the_digits_of_a_seven_segment_display_are_read(predict):

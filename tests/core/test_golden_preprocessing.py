@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 
 from helpers import golden
-from numerant.preprocessing import normalise
+from numerant.preprocessing import LINE_FRAMINGS, normalise
 from numerant.preprocessing.field import frame_field
 from numerant.preprocessing.line import frame_line
 
 FRAMINGS = {
     "frame-1": lambda picture: normalise(picture, "frame-1", 28),
     "frame-2": lambda picture: normalise(picture, "frame-2", 28),
+    "frame-3": lambda picture: normalise(picture, "frame-3", 28),
     "line-1": lambda picture: frame_line(picture).ink,
     "line-2": lambda picture: frame_field(picture).ink,
+    "line-3": lambda picture: LINE_FRAMINGS["line-3"].frame(picture).ink,
 }
 
 

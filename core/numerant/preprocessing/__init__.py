@@ -5,6 +5,7 @@ in behaviour needs a new name.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import cv2
@@ -17,7 +18,7 @@ from numerant.preprocessing.levels import stretch, stretch_stack
 from numerant.preprocessing.line import Line, frame_line
 from numerant.preprocessing.text import frame_text
 
-Preprocessing = Literal["scale-only", "frame-1", "frame-2", "line-1", "line-2", "text-1"]
+Preprocessing = Literal["scale-only", "frame-1", "frame-2", "frame-3", "line-1", "line-2", "line-3", "text-1"]
 
 
 class LineFraming(NamedTuple):
@@ -29,6 +30,7 @@ class LineFraming(NamedTuple):
 LINE_FRAMINGS: dict[Preprocessing, LineFraming] = {
     "line-1": LineFraming(frame_line, 32, 144),
     "line-2": LineFraming(frame_field, 40, 192),
+    "line-3": LineFraming(partial(frame_field, to_scale=True), 40, 192),
     "text-1": LineFraming(frame_text, 24, 192),
 }
 
@@ -56,7 +58,9 @@ def normalise_stack(pictures: Array, preprocessing: Preprocessing) -> list[Ink |
 
 
 def _framed(picture: Picture, preprocessing: Preprocessing) -> Ink | None:
-    return frame_cell(picture) if preprocessing == "frame-2" else frame_digit(picture)
+    if preprocessing in ("frame-2", "frame-3"):
+        return frame_cell(picture, drawings=preprocessing == "frame-3")
+    return frame_digit(picture)
 
 
 def coarsen(framed: Ink, side: int) -> Ink:

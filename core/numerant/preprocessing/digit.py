@@ -1,4 +1,4 @@
-"""The `frame-1` and `frame-2` preprocessing: level the paper, find the digit, and frame it as MNIST does.
+"""The `frame-1` to `frame-3` preprocessing: level the paper, find the digit, and frame it as MNIST does.
 
 Clutter is only kept out of the way of finding the digit. What remains in the frame is the
 network's to ignore, and it is trained on scenes that went through this same code.
@@ -15,13 +15,14 @@ from numerant.inputs.images import to_bytes
 from numerant.preprocessing.bareness import holds_a_stroke, without_rim
 from numerant.preprocessing.grouping import choose_digit
 from numerant.preprocessing.levels import TINY, centre_weights, level, level_crop, minus, quantile, shrink, square
-from numerant.preprocessing.rules import find_box, find_rules, is_squared_zero
+from numerant.preprocessing.rules import find_box, find_rules, is_drawn_zero, is_squared_zero
 
 SIDE = 28
 DIGIT_SIZE = 20  # the longer side of a framed digit
 WORKING_PIXELS = 128 * 128
 FAINTEST = 5  # of 255: the least darkening that can be ink
 PRINT_SHOWN = 0.35  # printed lines stay faintly visible, in case one was really a stroke
+FINEST_STEM = 2.2  # pixels of the frame: the network takes a plain 1 that is finer for what a rule left behind
 
 
 class Marks(NamedTuple):
@@ -37,20 +38,26 @@ def is_framed(ink: Ink) -> bool:
     return 19 <= max(width, height) <= 21 and abs(2 * left + width - SIDE) + abs(2 * top + height - SIDE) <= 14
 
 
-def frame_cell(picture: Picture) -> Ink | None:
+def frame_cell(picture: Picture, *, drawings: bool = False) -> Ink | None:
     """`frame-2`: as `frame_digit`, but grain is no digit, black rules along the edges do not hide pencil, and a
-    second digit is kept in the frame, so that the network can refuse the pair."""
-    framed = frame_digit(picture, careful=True)
+    second digit is kept in the frame, so that the network can refuse the pair.
+
+    `frame-3` also knows `drawings`, on which there is no grain or print: a plain 1 is made bolder, and a rectangle
+    drawn with a bold one is a 0.
+    """
+    framed = frame_digit(picture, careful=True, drawings=drawings)
     if framed is None and not _is_close_crop(picture):
-        return frame_digit(without_rim(picture), careful=True)
+        return frame_digit(without_rim(picture), careful=True, drawings=drawings)
     return framed
 
 
-def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = True) -> Ink | None:
+def frame_digit(
+    picture: Picture, *, careful: bool = False, drawings: bool = False, may_zoom: bool = True
+) -> Ink | None:
     """The digit at 20 pixels with its centre of mass in the middle of 28x28, or None if there is none."""
     source = to_bytes(picture)
     grey, factor = shrink(source, WORKING_PIXELS)
-    found = find_marks(grey, careful=careful)
+    found = find_marks(grey, careful=careful, drawn_at=factor if drawings else None)
     if found is None:
         return None
     writing, printed, marks, grain = found
@@ -60,7 +67,7 @@ def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = Tru
     if may_zoom and factor > 1 and size < 28:  # small in a large picture: look again, closer
         row, column, reach = (int(factor * n) for n in (top + height / 2, left + width / 2, size + 3))
         closer = source[max(0, row - reach) : row + reach, max(0, column - reach) : column + reach]
-        return frame_digit(closer, careful=careful, may_zoom=False)
+        return frame_digit(closer, careful=careful, drawings=drawings, may_zoom=False)
     if size < 4 and min(grey.shape) > 8:  # a speck
         return None
     if careful and not holds_a_stroke(writing, grain, close_crop=_is_close_crop(grey)):
@@ -74,11 +81,14 @@ def frame_digit(picture: Picture, *, careful: bool = False, may_zoom: bool = Tru
         return middle + min(max(moments[moment] / moments["m00"] - middle, -most), most)
 
     x, y = centre(left + (width - 1) / 2, "m10"), centre(top + (height - 1) / 2, "m01")
-    return _frame(cv2.convertScaleAbs(shown, alpha=255 / darkest), x, y, size)
+    drawn = drawings and not grain and printed is not None and printed.max() < darkest / 4
+    stem = moments["m00"] / darkest / height * DIGIT_SIZE / size
+    bolder = FINEST_STEM - stem if drawn and 4 * width < height else 0
+    return _frame(cv2.convertScaleAbs(shown, alpha=255 / darkest), x, y, size, bolder)
 
 
-def find_marks(grey: Picture, *, careful: bool) -> Marks | None:
-    """None if nothing stands out."""
+def find_marks(grey: Picture, *, careful: bool, drawn_at: int | None = None) -> Marks | None:
+    """None if nothing stands out. `drawn_at` is how many times larger the picture was, if it may be a drawing."""
     tiny = _is_close_crop(grey)
     ink = level_crop(grey) if tiny else level(grey, max(7, int(sqrt(grey.size) / 3.5)))
     # On grainy paper the typical pixel lies a few deviations below the brightest.
@@ -92,7 +102,9 @@ def find_marks(grey: Picture, *, careful: bool) -> Marks | None:
         floor = floor + cv2.minMaxLoc(printed)[1] / 8 + cv2.mean(printed)[0] / 2
         # A rule flickers along its length, so a mark on one must be darker still.
         marks = _strokes(cv2.addWeighted(ink, 1, printed, -2, 0), floor)
-    if marks is not None and (outline := find_box(marks)) is not None and not (careful and is_squared_zero(marks)):
+    if marks is not None and (outline := find_box(marks)) is not None:
+        if (careful and is_squared_zero(marks)) or (drawn_at and not grain and is_drawn_zero(writing, marks, drawn_at)):
+            return Marks(writing, printed, marks, grain)
         box = cv2.bitwise_and(writing, outline)
         writing, printed = cv2.subtract(writing, box), box if printed is None else cv2.max(printed, box)
         marks = _strokes(writing, floor + cv2.minMaxLoc(box)[1] / 16)
@@ -113,13 +125,15 @@ def _strokes(writing: Ink, floor: float) -> Array | None:
     return marks if cv2.countNonZero(marks) else None
 
 
-def _frame(shown: Ink, x: float, y: float, size: int) -> Ink:
+def _frame(shown: Ink, x: float, y: float, size: int, bolder: float) -> Ink:
     """Resample at a multiple of the frame's size and average down, so that thin strokes survive."""
     detail = min(4, -(-size // DIGIT_SIZE) + 1)
     zoom = detail * DIGIT_SIZE / size
     middle = (SIDE / 2 + 0.5) * detail - 0.5
     move = np.array([[zoom, 0, middle - zoom * x], [0, zoom, middle - zoom * y]])
     large = cv2.warpAffine(shown, move, (SIDE * detail, SIDE * detail))
+    if (spread := round(bolder * detail)) > 0:
+        large = cv2.dilate(large, square(spread + 1))
     small = cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     if detail > 2 and np.count_nonzero(small > 170) < 12:  # a fine pen
         small = cv2.resize(cv2.dilate(large, square(detail - 1)), (SIDE, SIDE), interpolation=cv2.INTER_AREA)

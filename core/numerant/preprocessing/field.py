@@ -1,7 +1,7 @@
-"""The `line-2` preprocessing: level the paper, trim what is surely not writing, and scale the rest whole.
+"""The `line-2` and `line-3` preprocessing: level the paper, trim what is surely not writing, and scale the rest.
 
 It makes no search for the line. Rules, boxes and parts of the cells around stay in the strip, and the network is
-trained to read through them.
+trained to read through them. `line-3` also keeps a small entry small, since size is all that tells a ditto from 11.
 """
 
 from dataclasses import replace
@@ -26,12 +26,15 @@ FAINTEST = 3  # of 255: the least darkening that can be ink
 STAIN = 18  # of 255: a field with nothing darker than this is faint
 PAGE_SIDE = 200  # pixels: a smaller picture is one field
 LEGIBLE = 7  # pixels: the height of the smallest writing that can be read
+SHORT_ENTRY = 2.2  # width over height: a ditto or two digits are narrower than this
+MOST_MAGNIFIED = 1.4  # a short entry's share of the strip's height, over its share of the field's
+LEAST_SHOWN = 0.3  # of the strip's height, however small the entry is
 _LIFT = (255 * np.linspace(0, 1, 256) ** 0.82).round().astype(np.uint8)  # pencil must show beside a black rule
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
-def frame_field(picture: Picture, closer_looks: int = 2) -> Line | None:
+def frame_field(picture: Picture, closer_looks: int = 2, *, to_scale: bool = False) -> Line | None:
     """The picture as a strip, or None if it is bare."""
     source = to_bytes(picture)
     grey, factor = shrink(source, SEARCH_PIXELS if closer_looks == 2 else FIELD_PIXELS * 2)
@@ -42,7 +45,7 @@ def frame_field(picture: Picture, closer_looks: int = 2) -> Line | None:
     if (darkest := cv2.minMaxLoc(smooth)[1]) < FAINTEST:
         return None
     marks = _marks(smooth, grain)
-    left, top, right, bottom = _around(marks, ink.shape)
+    left, top, right, bottom = _around(marks, ink.shape, to_scale and len(source) <= PAGE_SIDE and closer_looks == 2)
     if closer_looks and factor > 1 and bottom - top < 1.2 * HEIGHT and 2 * (bottom - top) < len(ink):
         slack = (bottom - top) // 4
         x, y = max(0, factor * (left - slack)), max(0, factor * (top - slack))
@@ -111,7 +114,7 @@ def _rules(ink: Ink) -> Ink:
     return cv2.max(*lines)
 
 
-def _around(marks: Array, shape: tuple[int, ...]) -> Box:
+def _around(marks: Array, shape: tuple[int, ...], to_scale: bool) -> Box:
     """The part that holds every mark but lone specks, with room for what may have been taken for a rule."""
     height, width = shape
     heights = marks[:, 3] - marks[:, 1]
@@ -129,6 +132,9 @@ def _around(marks: Array, shape: tuple[int, ...]) -> Box:
     above = max(ceil(0.16 * tall), (24 - tall) // 2)
     # A 1 that fills a close crop looks like a rule, so such a crop keeps its whole width.
     beside = width if tall > 0.55 * height and width < 8 * height else ceil(0.6 * tall)
+    if to_scale and right - left < SHORT_ENTRY * tall:
+        above = max(above, ceil((min(height / MOST_MAGNIFIED, tall / LEAST_SHOWN) - tall) / 2))
+        beside = max(beside, above)
     return max(0, left - beside), max(0, top - above), min(width, right + beside), min(height, bottom + above)
 
 

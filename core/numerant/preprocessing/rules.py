@@ -13,6 +13,8 @@ SPAN = 17  # and must darken this many in a row, starting from an edge
 STEEPEST = 0.22  # rise over run
 SMALLEST_BOX = 17  # pixels a side
 FILLED = 0.94  # by a box, of its rectangle; an oval fills 0.79, and a squarish handwritten 0 about 0.88
+BOLDEST_PRINT = 6  # pixels: a box's line, scanned at 600 dots to the inch
+CLOSE_CROP = 0.75  # the least share of a picture's width that the box which it was cropped round takes
 _STRIP_INDEX = np.arange(STRIPS)[:, None]
 
 
@@ -66,10 +68,21 @@ def find_box(marks: Array) -> Array | None:
 
 def is_squared_zero(marks: Array) -> bool:
     """Whether what passes for a box is narrow, empty and far bolder than print."""
-    left, top, width, height = cv2.boundingRect(marks)
-    middle = marks[top + height // 4 : top + 3 * height // 4, left + width // 4 : left + 3 * width // 4]
+    _, _, width, height = cv2.boundingRect(marks)
     pen = cv2.countNonZero(marks) / (2 * (width + height))
-    return width < 0.85 * height and pen > max(3, 0.04 * height) and not middle.any()
+    return width < 0.85 * height and pen > max(3, 0.04 * height) and _is_hollow(marks)
+
+
+def is_drawn_zero(writing: Ink, marks: Array, reduction: int) -> bool:
+    """Whether what passes for a box is empty, has room beside it, and was bolder than print before its `reduction`."""
+    _, _, width, height = cv2.boundingRect(marks)
+    pen = reduction * cv2.sumElems(writing)[0] / 255 / (2 * (width + height))
+    return pen > BOLDEST_PRINT and width < CLOSE_CROP * marks.shape[1] and _is_hollow(marks)
+
+
+def _is_hollow(marks: Array) -> bool:
+    left, top, width, height = cv2.boundingRect(marks)
+    return not marks[top + height // 4 : top + 3 * height // 4, left + width // 4 : left + 3 * width // 4].any()
 
 
 @lru_cache(maxsize=64)

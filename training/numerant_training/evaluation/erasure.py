@@ -56,7 +56,7 @@ def erase_correction(registry: Registry, identity: str) -> Erased:
     store = DatasetStore(registry.storage)
     one = store.correction(identity)
     tasks: list[Task[Any, Any]] = [DigitTask("scale-only", 8), DigitTask("scale-only", 28)]
-    tasks += [DigitTask("frame-1", 28), DigitTask("frame-2", 28)]
+    tasks += [DigitTask("frame-1", 28), DigitTask("frame-2", 28), DigitTask("frame-3", 28)]
     tasks += [NumberTask(name, framing.height) for name, framing in LINE_FRAMINGS.items()]
     views = [Samples.seen_by(task, one.pictures, one.labels) for task in tasks]
     erasure = Erasure(dataset=FEEDBACK, hashes=[int(view.hashes()[0]) for view in views])
