@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 import jax
+import numpy as np
 
 from numerant.registry.card import Card
 from numerant.registry.session import Session
@@ -18,6 +19,7 @@ from numerant_training.datasets.samples import Samples, fingerprint
 from numerant_training.datasets.spellings import as_written
 from numerant_training.datasets.store import BUILT_IN, DatasetStore
 from numerant_training.engine import boosting
+from numerant_training.engine.alphabets import with_alphabet
 from numerant_training.engine.checkpoint import Checkpoint
 from numerant_training.engine.export.assembly import export
 from numerant_training.engine.fit import Fitted, fit
@@ -45,6 +47,8 @@ class Run:
         self.recipe, parent, task = self.plan.recipe, self.plan.parent, self.plan.task
         self.known_erasures = erasure.recorded(self.registry)
         self.inherited = ReferenceSamples.load(self.registry, parent) if parent else None
+        if self.inherited and parent and parent.alphabet != task.alphabet:  # its labels have `?` for the new symbols
+            self.inherited = self.inherited.without(lambda samples: np.ones(len(samples), bool))
         self.dataset = catalogue.load(
             self.recipe, settings, store, task, self.inherited.lineage if self.inherited else None
         )
@@ -63,6 +67,8 @@ class Run:
             if parent
             else [None] * len(self.networks)
         )
+        if parent and parent.alphabet != self.plan.task.alphabet:
+            starts = [start and with_alphabet(start, parent.alphabet, self.plan.task.alphabet) for start in starts]
         train, validation = self._epoch_of_samples(), self._as_written(self.dataset.validation)
 
         def task(index: int, samples: Samples, start: Weights | None) -> Callable[[Report], Fitted]:

@@ -24,6 +24,8 @@ class Network:
         self.recipe, self.head = recipe, head
         named = dict(self._build((*image_shape, 1)))
         self.names, self.steps = list(named), list(named.values())  # stored weights go by these names
+        frozen = tuple(f"layers.{number}." for number in range(recipe.frozen_layers))
+        self._frozen_steps = max((at + 1 for at, name in enumerate(named) if f"{name}.".startswith(frozen)), default=0)
         self._pixel_step = classic.pixel_step(recipe, image_shape)
         self._gain, self._offset = (1 / 255, 0.0) if recipe.inputs == "unit" else (2 / 255, -1.0)
 
@@ -64,6 +66,7 @@ class Network:
         for index, (step, learned, fixed) in enumerate(zip(self.steps[:stop], *weights, strict=False)):
             observed.append(step.observe(fixed, x) if mode.batch_statistics else fixed)
             key = None if mode.key is None else jax.random.fold_in(mode.key, index)
+            learned = jax.lax.stop_gradient(learned) if index < self._frozen_steps else learned
             inputs.append(x)
             if isinstance(step, steps.Shortcut):
                 x += inputs[-1 - step.back]

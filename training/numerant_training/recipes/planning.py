@@ -28,7 +28,7 @@ class Outline(NamedTuple):
     task: TaskName
     side: int  # for single digits
     samples: int  # about how many there are to train on
-    preprocessing: Preprocessing = "frame-2"  # unless the recipe says otherwise, or it is for the other task
+    preprocessing: Preprocessing = "frame-3"  # unless the recipe says otherwise, or it is for the other task
     built_in: bool = False  # then its task and side are not negotiable
     digits: "Outline | None" = None  # of corrections that mix both tasks, the part that a digit model takes
     alphabet: str = ALPHABET  # of a new line model
@@ -58,7 +58,9 @@ def plan(recipe: Recipe, registry: Registry, outline_of: Callable[[str], Outline
     parent = registry.card(recipe.parent, recipe.parent_version) if recipe.parent else None
     recipe = _inherit(recipe, parent) if parent else recipe
     data = data.part_for(TASKS[recipe.task])
-    task = parent.as_task() if parent else _new_task(recipe, data)
+    task = parent.as_task() if parent and not recipe.upgrade else _new_task(recipe, data)
+    if parent and (task.side != parent.side or not set(parent.alphabet) <= set(task.alphabet)):
+        raise InvalidRecipe(f"upgrade cannot take symbols from {parent.title}, or change the height of what it sees.")
     if not data.suits(type(task)):
         reader = repr(parent.model) if parent else f"A network with the {recipe.loss} loss"
         raise InvalidRecipe(f"{reader} reads {task.reads}, but {recipe.dataset!r} holds {TASKS[data.task].reads}.")
@@ -89,4 +91,5 @@ def _inherit(recipe: Recipe, parent: Card) -> Recipe:
     keys = {key: theirs[key] for key in INHERITED}
     keys["members"] = [{**member, "epochs": None} for member in keys["members"]]
     keys["screen"] = keys["screen"] and {**keys["screen"], "epochs": None}
-    return override(recipe, {**keys, "preprocessing": parent.preprocessing, "parent_version": parent.version})
+    keys["preprocessing"] = (recipe.upgrade and recipe.preprocessing) or parent.preprocessing
+    return override(recipe, {**keys, "parent_version": parent.version})

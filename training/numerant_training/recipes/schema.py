@@ -165,8 +165,12 @@ class Recipe(Section):
     """Fine-tune this model: its networks and weights replace `layers`, `members` and `screen`."""
     parent_version: Name | None = None
     """By default the live one."""
+    upgrade: bool = False
+    """A fine-tune takes today's alphabet and this recipe's preprocessing, in place of its parent's."""
+    frozen_layers: int = Field(default=0, ge=0, le=32)
+    """A fine-tune leaves this many of the first layers as they are, which makes its steps cheaper."""
     preprocessing: Preprocessing | None = None
-    """By default `scale-only` for the published data sets, `frame-2` for other digits and `line-2` for numbers."""
+    """By default `scale-only` for the published data sets, `frame-3` for other digits and `line-2` for numbers."""
     inputs: Literal["unit", "centered"] = "unit"
     """Pixels enter the network as 0..1, or as -1..1."""
     deskew: bool = False
@@ -215,8 +219,9 @@ class Recipe(Section):
             raise ValueError("an svm's features are trained with the cross_entropy loss")
         if reads_lines and self.data.label_noise:
             raise ValueError("label_noise is for single digits")
-        if self.parent_version and not self.parent:
-            raise ValueError("parent_version needs a parent")
+        for key in ("parent_version", "upgrade", "frozen_layers"):
+            if getattr(self, key) and not self.parent:
+                raise ValueError(f"{key} needs a parent")
         return self
 
     @model_validator(mode="after")
