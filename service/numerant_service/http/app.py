@@ -27,6 +27,7 @@ from numerant_service.http.routes import (
     metrics,
     models,
     pages,
+    stack_learning,
     stack_review,
     stacks,
     traffic,
@@ -60,7 +61,8 @@ def create_app(settings: Settings | None = None, *, grpc_address: str | None = N
     app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
     for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, on_error)
-    modules = (train, metrics, models, traffic, datasets, forms, stacks, stack_review, health, inference_v2, pages)
+    of_stacks = (stacks, stack_review, stack_learning)
+    modules = (train, metrics, models, traffic, datasets, forms, *of_stacks, health, inference_v2, pages)
     for module in modules:
         app.include_router(module.router)
     pages.mount_files(app)

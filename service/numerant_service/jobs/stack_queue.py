@@ -12,10 +12,12 @@ from numerant.inputs.documents import Documents
 from numerant.pages import Form
 from numerant.registry.model import Model
 from numerant.registry.storage import Storage
+from numerant.registry.versions import Registry
 from numerant.settings import Settings
 from numerant_service.jobs.job import Status
 from numerant_service.jobs.kinds import STACKS
 from numerant_service.jobs.queue import JobQueue
+from numerant_service.stacks.dataset import erase_derived
 from numerant_service.stacks.folder import Folder, new_id, newest_first
 from numerant_service.stacks.reader import Order
 from numerant_service.stacks.resolved import ResolvedStack, ResolvedStacks
@@ -29,7 +31,7 @@ STOPPED = "The reading stopped before the end. Read the stack again."
 class StackQueue:
     def __init__(self, settings: Settings, storage: Storage, jobs: JobQueue) -> None:
         self._home, self._storage, self._jobs = settings.home, storage, jobs
-        self._resolved = ResolvedStacks()
+        self._registry, self._resolved = Registry(storage), ResolvedStacks()
 
     def open(self, identity: str) -> StoredStack:
         return StoredStack(self._folder(identity))
@@ -92,7 +94,9 @@ class StackQueue:
         """Whatever is left counts as the stack, so a deletion that was interrupted can be repeated."""
         folder = self._folder(identity)
         was_empty = folder.is_empty()
+        erase_derived(self._registry, identity)  # while the stack is still listed, in case this call is cut short
         folder.delete()
+        erase_derived(self._registry, identity)  # whatever was made meanwhile
         self._resolved.forget(identity)
         if not self._jobs.forget(STACKS, f"{identity}-") and was_empty:
             raise folder.missing()

@@ -1,26 +1,20 @@
-"""A corrected stack as people and training take it: page by page, doubt by doubt, as a file, or as a data set."""
+"""A corrected stack as people take it: page by page, doubt by doubt, or as a file."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby, islice
 from typing import IO
 
-import numpy as np
 from msgspec.structs import asdict
 
-from numerant import limits
 from numerant.answers import Cell
-from numerant.errors import Conflict, InvalidDataset, TooLarge
 from numerant.pages import Format, write_spreadsheet
 from numerant.pages.layout import Address
-from numerant.pages.pictures import add_pictures, cell_picture, worth_showing
+from numerant.pages.pictures import add_pictures, worth_showing
 from numerant.pages.resolving.resolver import ResolvedPage, Sheet
 from numerant.tasks.base import FOREIGN
 from numerant_service.stacks.resolved import ResolvedStack
 from numerant_service.stacks.views import Review, StackCell, StackPage, StackTable
-from numerant_training.datasets.store import Pictures, for_storage
-from numerant_training.datasets.uploads.labels import text_of
-from numerant_training.datasets.uploads.upload import Omissions
 
 Placed = tuple[ResolvedPage, Address, Cell]
 
@@ -81,29 +75,6 @@ def export(stack: ResolvedStack, file: IO[bytes], kind: Format) -> None:
 
     sheets = stack.sheets()
     write_spreadsheet(map(with_pictures, sheets) if kind == "xlsx" else sheets, file, kind, stack.definition)
-
-
-def corrected_pictures(stack: ResolvedStack) -> tuple[Pictures, Omissions]:
-    """A page counts as a writer, so that no page is both trained and tested on."""
-    pictures, rows, pixels, omissions = [], [], 0, Omissions()
-    for page in stack.corrected_pages():
-        opened, source = stack.stored.picture(page.found), page.source
-        for address, cell in page.cells.items():
-            if not cell.corrected:
-                continue
-            where = f"{source.file}, page {source.page}, {address}"
-            try:
-                rows.append((text_of(cell.text, str(address)), where, str(source.number)))
-            except InvalidDataset as error:
-                omissions.add(where, str(error))
-                continue
-            pictures.append(for_storage(cell_picture(opened, cell)))
-            pixels += pictures[-1].size
-        if len(rows) > limits.DATASET_SAMPLES or pixels > limits.DATASET_PIXELS:
-            raise TooLarge("The stack has more corrected cells than a data set may hold.")
-    if not rows:
-        raise Conflict("No cell of the stack has been corrected or confirmed, so there is nothing to learn from.")
-    return Pictures(pictures, *(np.array(column) for column in zip(*rows, strict=True))), omissions
 
 
 def _doubts(stack: ResolvedStack, after: str | None) -> Iterator[Placed]:

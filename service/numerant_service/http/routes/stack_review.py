@@ -1,6 +1,5 @@
-"""Looking through a stack, correcting it, and learning from that."""
+"""Looking through a stack, and correcting it."""
 
-import secrets
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -14,8 +13,6 @@ from numerant_service.stacks import review
 from numerant_service.stacks.cell_ids import CELL_ID
 from numerant_service.stacks.resolved import ResolvedStack
 from numerant_service.stacks.views import Review, StackCell, StackPage
-from numerant_training.datasets.store import DatasetInfo
-from numerant_training.evaluation import summary
 
 router = APIRouter(tags=["stacks"], responses=problems(400, 404, 409, 413, 422, 503))
 
@@ -24,12 +21,6 @@ class CellText(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str = Field(description="What is written: a number, or any text. Empty for a blank cell, and `?` for words.")
-
-
-class DatasetName(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: str | None = Field(default=None, description="By default, a new one is made up.")
 
 
 @router.get("/stacks/{id}/pages", responses=described(list[StackPage]))
@@ -73,23 +64,6 @@ def correct_cell(id: str, cell: str, body: CellText, services: Svc) -> Response:
 def undo_correction(id: str, cell: str, services: Svc) -> Response:
     """Take a correction back, so that the model's reading stands again."""
     return _set_text(services.stacks.resolved(id), cell, None)
-
-
-@router.post("/stacks/{id}/dataset", status_code=201)
-async def make_stack_dataset(
-    id: str, response: Response, services: Svc, body: DatasetName | None = None
-) -> DatasetInfo:
-    """Store the corrected and confirmed cells as a data set, for POST /train to fine-tune on."""
-    name = (body and body.name) or f"stack-{id}-{secrets.token_hex(2)}"
-
-    def store() -> DatasetInfo:
-        stack = services.stacks.resolved(id)
-        services.datasets.check_free(name)
-        return summary.store_read(name, *review.corrected_pictures(stack), services.datasets, services.plane.model_for)
-
-    info = await services.uploads.run(store)
-    response.headers["Location"] = f"/datasets/{name}"
-    return info
 
 
 def _set_text(stack: ResolvedStack, cell: str, text: str | None) -> Response:

@@ -89,7 +89,8 @@ def get_stack(id: str, services: Svc) -> Stack:
 def delete_stack(id: str, services: Svc) -> Response:
     """Delete a stack's files, readings, corrections and jobs, even while it is being read.
 
-    A data set that was made from it stays. If the call is interrupted, repeat it.
+    What it has learnt goes too, and so does a data set that was made from it with no `name` and no `keep`.
+    If the call is interrupted, repeat it.
     """
     services.stacks.delete(id)
     return Response(status_code=204)
