@@ -71,8 +71,10 @@ def test_a_comparison_that_holds_confirms_nothing():
     assert found["a"].status == "uncertain"
 
 
-def test_crossed_out_boxes_are_blank_and_count_as_nought():
-    assert rows([sheet(a="237", b="xxx", c="237")], TALLY)[0]["check"] == ""
+def test_crossed_out_boxes_are_nought_in_a_count_and_blank_elsewhere():
+    (row,) = rows([sheet(a="xxx", b="xxx", c="0")], TALLY)
+
+    assert (row["a"], row["b"], row["check"]) == (None, 0, "")
 
 
 def test_a_row_of_totals_is_found_and_mends_and_blames_the_cells_above_it():

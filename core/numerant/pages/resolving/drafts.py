@@ -70,10 +70,18 @@ class Draft:
     def value_of(self, text: str) -> Decimal | None:
         if text == values.DITTO and self.above:
             text = self.above
+        if self.is_nought(text):
+            return Decimal(0)
         return self.rules.value_of(text, self.notation)
+
+    def is_nought(self, text: str) -> bool:
+        """In a count's boxes, crossing them all out is how one writes 0."""
+        return bool(text) and values.is_empty(text) and self.rules.is_quantity and not self.rules.broken_by("0")
 
     def means_nothing(self, text: str) -> bool:
         """A form's field holds a dash too seldom for one to be taken on trust."""
+        if self.is_nought(text):
+            return False
         return values.is_empty(text) or (isinstance(self.found.address, CellAddress) and not text.strip(NOTHING_MARKS))
 
     def cell(self, text: str, status: CellStatus, confidence: float, others: Iterable[Alternative] = ()) -> Cell:
@@ -111,8 +119,9 @@ class Draft:
         assert reading.status != "invalid"
         cell = self.cell(reading.text, reading.status, reading.confidence, reading.alternatives)
         cell.value, cell.digits, cell.detail = reading.value, reading.digits, reading.detail
-        if best.text == values.DITTO and self.above:
+        if self.is_nought(best.text) or (best.text == values.DITTO and self.above):  # a number, with no digit
             cell.status, cell.detail = "ok" if best.confidence >= threshold else "uncertain", None
+            cell.value = 0 if self.is_nought(best.text) else None
         elif cell.status == "ok" and self.found.lines > 1:
             doubt(cell, "It holds more than one line of writing.")
         elif cell.status == "uncertain" and not cell.detail and (favourite := self.favourite):

@@ -15,6 +15,7 @@ from numerant.tasks.number import values
 from numerant.tasks.number.candidates import Candidate, weigh
 from numerant.tasks.number.evidence import LEAST_ALTERNATIVE, MOST_ALTERNATIVES
 
+POOLED = 10  # candidates that are kept once the column has ranked them
 SURE_TEXT = 0.8
 SURE_CHOICE = 0.93  # above what a choice gets that is only nearly spelt
 SURE_TICK = 0.9
@@ -49,17 +50,14 @@ def open_draft(draft: Draft, correction: str | None, *, as_words: bool = False) 
 def pool_by_value(draft: Draft) -> None:
     """`28` and `28,0`, or `x49` and `49`, are one number in a spreadsheet, so doubt between them costs nothing."""
     pools: dict[object, list[Candidate]] = defaultdict(list)
-    for each in draft.candidates:
+    for each in draft.candidates[:POOLED]:
         value = draft.value_of(each.text)
         keeps_text = value is None or each.text == values.DITTO or is_kept_as_text(each.text, draft.column)
         pools[each.text if keeps_text else (value, each.broken)].append(each)
     pooled = []
-    for pool in pools.values():
-        confidence, rank = (
-            sum(each.confidence for each in pool),
-            sum(each.confidence * each.preference for each in pool),
-        )
-        pooled.append(pool[0]._replace(confidence=confidence, preference=rank / confidence if confidence else 1))
+    for first, *others in pools.values():
+        confidence = first.confidence + sum(each.confidence for each in others)
+        pooled.append(Candidate(first.text, confidence, first.broken, first.preference) if others else first)
     draft.candidates = sorted(pooled, key=lambda each: -each.confidence * each.preference)
 
 

@@ -22,15 +22,17 @@ class Candidate(NamedTuple):
 
 def weigh(texts: Mapping[str, float], rules: Rules) -> list[Candidate]:
     """The best first. Texts that say the same pool their probabilities."""
-    pools: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    pools: dict[str, dict[str, float]] = defaultdict(dict)
     for text, odds in texts.items():
-        text = rules.as_meant(text)
-        pools[alike(text)][text] += odds
+        text = rules.as_meant(text) if rules.given else text
+        pool = pools[alike(text)]
+        pool[text] = pool.get(text, 0) + odds
 
     found = []
     for pool in pools.values():
-        spellings = [Candidate(text, odds, rules.broken_by(text)) for text, odds in pool.items()]
-        text, _, broken, _ = max(spellings, key=lambda each: (not each.broken, each.confidence))
+        text = max(pool, key=pool.__getitem__)
+        if broken := rules.broken_by(text) if rules.given else None:
+            text, broken = next(((other, None) for other in pool if not rules.broken_by(other)), (text, broken))
         usualness = ODD_SLASH if "/" in text and _ODD_SLASH.search(text) else 1
         found.append(Candidate(text, sum(pool.values()), broken, usualness))
     if not found:

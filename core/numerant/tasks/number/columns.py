@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from math import nan
 from typing import NamedTuple
 from zlib import crc32
@@ -23,6 +24,8 @@ from numerant.tasks.number.runs import run_weights
 ROUNDS = 4
 MOST_TEACHERS = 200  # cells of one column that its prior is made from, so that time grows in step with the cells
 TEACHING = 3  # candidates of each
+LEAST_VOTE = 0.03  # of an example that is kept for other pages
+FARTHEST = 1e9  # bandwidths
 LEAST_CANDIDATE = 5e-5
 WEIGHED_TOGETHER = 1000  # candidates
 SHAPE_PRIOR = 0.1  # how usual the network takes any one shape, such as `99.9`, to be
@@ -70,15 +73,21 @@ class Habits(NamedTuple):
 
 class ReadColumn(NamedTuple):
     candidates: list[list[Candidate]]
-    habits: Habits
-
-    @property
-    def notation(self) -> values.Notation | None:
-        return self.habits.notation
+    notation: values.Notation | None
 
 
 def read_column(cells: Sequence[ColumnCell], known: Habits | None = None, *, of_fields: bool = False) -> ReadColumn:
     """`known` comes from other cells than these. With `of_fields`, each row is one field of a form, page after page."""
+    priors, habits = learn_column(cells, known, of_fields=of_fields)
+    return ReadColumn(
+        [_reweighed(*each) for each in zip((cell.candidates for cell in cells), priors, strict=True)], habits.notation
+    )
+
+
+def learn_column(
+    cells: Sequence[ColumnCell], known: Habits | None = None, *, of_fields: bool = False
+) -> tuple[list[list[float]], Habits]:
+    """The prior of each cell's numeric candidates, and what the cells teach."""
     notation = _notation(cells) or (known.notation if known else None)
     listed = [(at, each) for at, cell in enumerate(cells) for each in cell.candidates if _is_numeric(each)]
     owners = np.array([at for at, _ in listed], int)
@@ -88,12 +97,12 @@ def read_column(cells: Sequence[ColumnCell], known: Habits | None = None, *, of_
     teaches = in_sample & ~is_total & (np.arange(len(owners)) - np.searchsorted(owners, owners) < TEACHING)
     teachers = own.only(teaches).joined(known.examples) if known else own.only(teaches)
     if not (len(owners) and len(teachers.weight)):
-        return ReadColumn([list(cell.candidates) for cell in cells], Habits(own.only(teaches), notation))
+        return [[] for _ in cells], Habits(own.only(teaches), notation)
 
     likeness, votes, priors = _Likeness(teachers, of_fields), teachers.weight.copy(), np.empty(len(owners))
     sample, whose, taught = own.only(in_sample), owners[in_sample], np.count_nonzero(teaches)
     among_sample, written = likeness.of(sample, is_total[in_sample]), np.bincount(whose, sample.weight)[whose]
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if len(cells) > 1 else 1):
         priors[in_sample] = _prior(among_sample, votes)
         odds = sample.weight * priors[in_sample]
         votes[:taught] = (written * odds / np.bincount(whose, odds)[whose])[teaches[in_sample]]
@@ -104,9 +113,10 @@ def read_column(cells: Sequence[ColumnCell], known: Habits | None = None, *, of_
     if not of_fields:
         priors = run_weights(own.page, own.row, own.value, own.weight, own.chance, priors)
 
-    ends = np.searchsorted(owners, np.arange(len(cells) + 1)).tolist()
-    judged = [_reweighed(cell.candidates, priors[ends[at] : ends[at + 1]].tolist()) for at, cell in enumerate(cells)]
-    return ReadColumn(judged, Habits(own.only(teaches)._replace(weight=votes[:taught]), notation))
+    examples = own.only(teaches)._replace(weight=votes[:taught])
+    ends, listed_priors = np.searchsorted(owners, np.arange(len(cells) + 1)).tolist(), priors.tolist()
+    by_cell = [listed_priors[start:end] for start, end in pairwise(ends)]
+    return by_cell, Habits(examples.only(examples.weight >= LEAST_VOTE), notation)
 
 
 def examples_of(found: Sequence[tuple[int, int, str, float]], notation: values.Notation | None) -> Examples:
@@ -125,25 +135,28 @@ class _Likeness:
     def of(self, asked: Examples, is_total: Array) -> tuple[Array, Array]:
         """Both (candidates, teachers): the likelihood ratio that each gives, and how much of a say it has."""
         teachers = self._teachers
-        same_page, same_row = asked.page[:, None] == teachers.page, asked.row[:, None] == teachers.row
-        near = same_page | same_row if self._of_fields else same_page
-        far = (~near) @ teachers.weight
-        say = np.where(near, ~(same_page & same_row), np.minimum(1, BORROWED / (far[:, None] + 1e-9)))
+        page, row, style, shape = (own[:, None] == other for own, other in zip(asked[:4], teachers[:4], strict=True))
+        near = page | row if self._of_fields else page
+        borrowed = np.minimum(1, BORROWED / (teachers.weight.sum() - near @ teachers.weight + 1e-6))
+        say = np.where(near, ~(page & row), _column(borrowed))
 
-        same_style, same_shape = asked.style[:, None] == teachers.style, asked.shape[:, None] == teachers.shape
-        bandwidth = np.maximum(self._bandwidth, asked.step / 2)[:, None]
-        spread = 2 + ((asked.value[:, None] - teachers.value) / bandwidth) ** 2
-        student_t = np.fmax(1 / (spread * np.sqrt(spread)), 0)  # of two degrees of freedom; 0 for a NaN
-        density = student_t * ((asked.step / asked.chance)[:, None] / bandwidth)
-        by_value = density * np.where(same_style, 1 - SAME_SHAPE - OTHER_STYLE, OTHER_STYLE)
-        ratio = by_value + same_shape * (np.where(np.isnan(asked.value), 1, SAME_SHAPE)[:, None] / SHAPE_PRIOR)
-        ratio[is_total] = np.where(same_style[is_total], 1, OTHER_STYLE) / SHAPE_PRIOR
+        bandwidth = np.maximum(self._bandwidth, asked.step / 2)
+        ratio = (asked.value[:, None] - teachers.value).astype(np.float32) / _column(bandwidth)
+        ratio = np.fmin(np.abs(ratio), FARTHEST) ** 2 + 2  # a NaN is as far as can be
+        ratio = _column(asked.step / asked.chance / bandwidth) / (ratio * np.sqrt(ratio))  # Student's t, 2 degrees
+        ratio *= np.where(style, np.float32(1 - SAME_SHAPE - OTHER_STYLE), np.float32(OTHER_STYLE))
+        ratio += shape * _column(np.where(np.isnan(asked.value), 1, SAME_SHAPE) / SHAPE_PRIOR)
+        ratio[is_total] = np.where(style[is_total], 1, OTHER_STYLE) / SHAPE_PRIOR
         return ratio * say, say
+
+
+def _column(values: Array) -> Array:
+    return values.astype(np.float32)[:, None]
 
 
 def _prior(likeness: tuple[Array, Array], votes: Array) -> Array:
     """How many times likelier each candidate is in this column than in any. With few cells, it stays near 1."""
-    ratio, say = likeness
+    (ratio, say), votes = likeness, votes.astype(np.float32)
     return np.asarray((ratio @ votes + OPEN_MIND) / (say @ votes + OPEN_MIND))
 
 
@@ -164,7 +177,7 @@ def spread_sample(count: int, most: int = MOST_TEACHERS) -> Array:
 
 def _reweighed(candidates: Sequence[Candidate], priors: list[float]) -> list[Candidate]:
     numeric = [at for at, each in enumerate(candidates) if _is_numeric(each)]
-    if not numeric:
+    if not priors:
         return list(candidates)
     favourite = max(numeric, key=lambda at: candidates[at].confidence)
     digits = _digit_count(candidates[favourite].text)
@@ -199,15 +212,16 @@ def _digit_count(text: str) -> int:
 @lru_cache(maxsize=65536)
 def _features(text: str, notation: values.Notation | None) -> tuple[int, int, float, float, float]:
     digits = _digit_count(text)
+    chance = SHAPE_PRIOR * 10.0 ** -min(digits, values.EXACT_DIGITS)
     shape = re.sub(r"\d", "9", text.replace(",", ".").strip(values.FILLER + " "))
     if not (meant := values.meanings(text)) or digits > values.EXACT_DIGITS:
         # What cannot be read is no format, so it is like nothing else.
         code = crc32((text if FOREIGN in text else shape).encode())
-        return code, code, nan, 1, SHAPE_PRIOR * 10.0**-digits
+        return code, code, nan, 1, chance
     value = meant[-1 if notation == "thousands" else 0]
     places = values.decimal_places(value)
     style = f"{places}{re.sub(r'^-|[9.]', '', shape)}{'.' * shape.endswith('.')}"
-    return crc32(style.encode()), crc32(shape.encode()), float(value), 10.0**-places, SHAPE_PRIOR * 10.0**-digits
+    return crc32(style.encode()), crc32(shape.encode()), float(value), 10.0**-places, chance
 
 
 def _notation(cells: Sequence[ColumnCell]) -> values.Notation | None:

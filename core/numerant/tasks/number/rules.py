@@ -102,7 +102,7 @@ class Rules(BaseModel):
         self._tests  # noqa: B018  (a bad pattern fails here, and not at the first image)
         return self
 
-    @property
+    @cached_property
     def given(self) -> bool:
         return bool(self._tests)
 
