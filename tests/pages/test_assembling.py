@@ -59,6 +59,10 @@ def test_no_row_joins_two_people_without_saying_so_and_naming_its_pages(order):
     assert sum(bool(row[side]) for row in found for side in ("front", "back")) == len(order.replace("?", "").split())
 
 
+def test_a_blank_cover_is_named_and_puts_nothing_in_doubt():
+    assert [row["check"] for row in scanned("- 1f 1b")] == ["unmatched: The page is blank.", ""]
+
+
 def test_a_missing_page_puts_only_its_neighbours_in_doubt():
     found = scanned("1f 1b 2f 2b 3f 3b 4f 5f 5b 6f 6b 7f 7b 8f 8b")
 

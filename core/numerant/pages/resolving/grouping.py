@@ -53,8 +53,8 @@ def _sheets(batch: list[Outline], wanted: set[int]) -> list[Group]:
     gaps = [sum(len(wanted - each.form_pages) for each in way if each.form_pages) for way in (rising, falling)]
     groups = falling if gaps[1] < gaps[0] else rising
     # A pile that was scanned last page first looks much like one that lacks a page at each end.
-    either_way = rising != falling and gaps[1] <= gaps[0] and len(groups) > 1
-    lacking = [at for at, each in enumerate(groups) if not wanted <= each.form_pages]
+    either_way = rising != falling and gaps[1] <= gaps[0] and sum(bool(each.form_pages) for each in groups) > 1
+    lacking = [at for at, each in enumerate(groups) if not (wanted <= each.form_pages or each.pages[0].is_blank)]
     doubted = {at + side for at in lacking for side in (-1, 0, 1)}
     for start, end in pairwise(at for at in lacking if groups[at].form_pages):
         if groups[start].form_pages != groups[end].form_pages:  # one may have lost what the other has: all between slip

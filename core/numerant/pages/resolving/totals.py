@@ -17,7 +17,7 @@ EVIDENCE_AT_THE_END = 4.0  # for the last line to be the total of all before it,
 
 def find_totals(rows: Sequence[Sequence[Draft]], first_row: int) -> list[Sum]:
     """`rows` is a table's body, which starts at that row, counting from 1."""
-    if not rows:
+    if not any(cell.favourite for row in rows for cell in row):  # also a stack of format 1, which stays as it was
         return []
     cells = np.array(rows, object)
     read = np.vectorize(lambda cell: cell.amount, otypes=[float])(cells)
