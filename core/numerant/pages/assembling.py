@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from numerant.answers import Cell, Table
 from numerant.pages.definition import Column, Definition
+from numerant.pages.layout import CellAddress
 from numerant.pages.resolving.kinds import is_kept_as_text
 from numerant.pages.resolving.resolver import ResolvedPage, Sheet
 from numerant.tasks.base import FOREIGN
@@ -31,6 +32,7 @@ class Row(Struct, array_like=True):
     check: str  # what still wants a person
     layout: int = 0  # of its table, if no form says what its columns are
     is_heading: bool = False
+    titles: list[str | None] | None = None  # of that table's columns, if a person named them
 
 
 def place_titles(definition: Definition | None) -> list[str]:
@@ -110,8 +112,11 @@ def _named_row(place: list[str | int | None], cells: dict[str, Cell], definition
         for each in columns
     ]
     flagged = [each.name for each, entry in zip(columns, entries, strict=True) if entry.look == "doubtful"]
-    broken = [cell.detail for cell in cells.values() if cell.corrected and cell.detail]
-    return Row(place, entries, _check(flagged, notes + broken))
+    return Row(place, entries, _check(flagged, notes + _broken(cells.values())))
+
+
+def _broken(cells: Iterable[Cell]) -> list[str]:
+    return [cell.detail for cell in cells if cell.corrected and cell.detail]
 
 
 def _table_rows(page: ResolvedPage) -> Iterator[Row]:
@@ -119,8 +124,13 @@ def _table_rows(page: ResolvedPage) -> Iterator[Row]:
         for row, cells in enumerate(table.rows, 1):
             flagged = [f"c{column}" for column, cell in enumerate(cells, 1) if cell.status == "uncertain"]
             place: list[str | int | None] = [page.source.file, page.source.page, number, row]
-            check = _check(flagged, _failures(table, row))
-            yield Row(place, [_entry(cell) for cell in cells], check, table.layout, row <= table.headings)
+            check = _check(flagged, _failures(table, row) + _broken(cells))
+            columns = [page.columns.get(CellAddress(number, row, at + 1)) for at in range(len(cells))]
+            entries = [
+                Entry() if column and column.kind == "skip" else _entry(cell, column)
+                for cell, column in zip(cells, columns, strict=True)
+            ]
+            yield Row(place, entries, check, table.layout, row <= table.headings, table.columns)
 
 
 def _failures(table: Table, row: int) -> list[str]:

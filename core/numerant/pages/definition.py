@@ -67,6 +67,7 @@ class FormField(Column):
 class Definition(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    title: Name | None = Field(default=None, description="What people call the form, in any script.")
     fields: list[FormField] = Field(
         default=[], max_length=limits.FORM_FIELDS, description="If there are none, and no columns, they are proposed."
     )
@@ -131,6 +132,10 @@ class Definition(BaseModel):
     def checked(self) -> set[str]:
         """The names that its checks hold."""
         return {name for check in self.parsed_checks for name in check.names}
+
+    def says_more_of(self, column: Column) -> bool:
+        """Than its name."""
+        return column.model_fields_set != {"name"} or column.name in self.checked
 
     @cached_property
     def by_name(self) -> dict[str, Column]:

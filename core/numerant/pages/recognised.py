@@ -47,3 +47,5 @@ class RecognisedPage(Struct, omit_defaults=True):
     grids: list[list[list[Point]]] = []  # for each table, where its lines cross, row by row
     form_page: int | None = None
     notes: list[str] = []
+    placing: int = 0  # the serial number of what a person said of its lines or corners, if it was read by that
+    is_typed_in: bool = False  # its fields were never located, so no picture shows just one of them

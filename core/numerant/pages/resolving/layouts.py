@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from rapidfuzz import fuzz
 
 from numerant.arrays import Array
@@ -28,16 +28,26 @@ def tables_of(page: RecognisedPage) -> list[Rows]:
     return tables
 
 
-class _Layout(NamedTuple):
-    number: int
-    lines: Array  # between its columns, as shares of its width
+class Shape(Struct):
+    """What a layout is known by."""
+
+    lines: list[float]  # between its columns, as shares of its width
     headings: list[str | None]
+
+    def is_like(self, other: "Shape") -> bool:
+        """By their headings, if enough of those can be read on both. Else by the widths of their columns."""
+        if len(self.lines) != len(other.lines):
+            return False
+        pairs = [(own, theirs) for own, theirs in zip(self.headings, other.headings, strict=True) if own and theirs]
+        if len(pairs) >= 2:
+            return sum(not is_same_heading(*pair) for pair in pairs) <= len(pairs) // 4
+        return bool(np.abs(np.subtract(self.lines, other.lines)).mean() < SAME_LINES)
 
 
 class Layouts:
     def __init__(self) -> None:
-        self._known: dict[int, list[_Layout]] = defaultdict(list)
-        self._count = 0
+        self.shapes: dict[int, Shape] = {}  # by each layout's number
+        self._by_width: dict[int, list[int]] = defaultdict(list)
 
     def numbers_of(self, page: RecognisedPage) -> list[int]:
         """For each table, from 1 in the order that layouts are first met."""
@@ -45,21 +55,13 @@ class Layouts:
 
     def _number(self, grid: Array, rows: Rows) -> int:
         reach = np.linalg.norm(np.diff(grid, axis=1), axis=2).mean(axis=0).cumsum()
-        own = _Layout(self._count + 1, reach / max(reach[-1], 1), [sure_letters(each) for each in rows[0]])
-        known = self._known[len(reach)]
-        if same := next((each for each in reversed(known[-MOST_COMPARED:]) if _is_same(own, each)), None):
-            return same.number
-        known.append(own)
-        self._count += 1
-        return own.number
-
-
-def _is_same(first: _Layout, second: _Layout) -> bool:
-    """By their headings, if enough of those can be read on both. Else by the widths of their columns."""
-    pairs = [(one, other) for one, other in zip(first.headings, second.headings, strict=True) if one and other]
-    if len(pairs) >= 2:
-        return sum(not is_same_heading(*pair) for pair in pairs) <= len(pairs) // 4
-    return bool(np.abs(first.lines - second.lines).mean() < SAME_LINES)
+        own = Shape((reach / max(reach[-1], 1)).tolist(), [sure_letters(each) for each in rows[0]])
+        known = self._by_width[len(reach)]
+        if same := next((each for each in reversed(known[-MOST_COMPARED:]) if own.is_like(self.shapes[each])), None):
+            return same
+        known.append(len(self.shapes) + 1)
+        self.shapes[known[-1]] = own
+        return known[-1]
 
 
 def is_same_heading(first: str, second: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from numerant.pages.checks import Check
 from numerant.pages.definition import Column, Definition, FormField
 from numerant.pages.layout import Address, FieldAddress, StrayAddress
 from numerant.pages.recognised import Recognised, RecognisedPage
@@ -24,6 +25,7 @@ class OpenTable(NamedTuple):
     headings: int
     layout: int
     columns: list[Column | None] | None  # as a form defines them, if it fits one
+    checks: Sequence[Check]  # on each row
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Opener:
     def __init__(self, definition: Definition | None, threshold: float | None) -> None:
         self.definition, self._threshold = definition or Definition(), threshold
         self.field_columns = dict(_field_columns(self.definition.fields))
+        self.by_layout: dict[int, Definition] = {}  # the columns that a person gave to the tables of a stack
 
     def open(self, page: RecognisedPage, layouts: Sequence[int], corrections: Iterable[Correction] = ()) -> OpenPage:
         opened = OpenPage(page)
@@ -57,10 +60,12 @@ class Opener:
 
         for number, (rows, layout) in enumerate(zip(tables_of(page), layouts, strict=True), 1):
             words, headings = words_in(rows)
-            columns = self._columns_of(rows, headings, number, opened)
+            given = self.by_layout.get(layout)
+            columns = list[Column | None](given.columns) if given else self._columns_of(rows, headings, number, opened)
+            in_force = [each if given.says_more_of(each) else None for each in given.columns] if given else columns
             drafts = []
             for at, (row, is_words) in enumerate(zip(rows, words.tolist(), strict=True)):
-                own = columns if columns and at >= headings else [None] * len(row)
+                own = in_force if in_force and at >= headings else [None] * len(row)
                 # In a column of numbers nothing is words unless its whole row is, as a heading in mid-table is.
                 is_title = all(flag for each, flag in zip(row, is_words, strict=True) if each.evidence)
                 drafts.append(
@@ -69,7 +74,7 @@ class Opener:
                         for region, column, flag in zip(row, own, is_words, strict=True)
                     ]
                 )
-            opened.tables.append(OpenTable(drafts, headings, layout, columns))
+            opened.tables.append(OpenTable(drafts, headings, layout, columns, (given or self.definition).parsed_checks))
         for region in regions:
             if isinstance(region.address, FieldAddress):
                 draft(region, self.definition.by_name[region.address.name])

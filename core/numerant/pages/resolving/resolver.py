@@ -8,6 +8,7 @@ import numpy as np
 
 from numerant.answers import Cell, FailedSum, PageReading, Table
 from numerant.pages.checks import Check
+from numerant.pages.definition import Column
 from numerant.pages.geometry import bounds
 from numerant.pages.layout import Address, CellAddress, FieldAddress, StrayAddress
 from numerant.pages.recognised import RecognisedPage, Source
@@ -30,6 +31,9 @@ class ResolvedPage(NamedTuple):
     reading: PageReading
     cells: dict[Address, Cell]  # the same cells as the reading's
     places: dict[Address, Place]  # where a correction of each is kept
+    columns: dict[Address, Column]  # of those whose field or column is defined
+    failed: list[tuple[str, Address]]  # each check that fails, with the cell to look at first, if that is on this page
+    blamed: set[Address]  # the cells that those checks put in doubt
 
     @property
     def source(self) -> Source:
@@ -59,7 +63,7 @@ class Resolver:
         opened = [self._opened(page) for page in pages]
         sums = [each for page in opened for each in self._read_columns(page)]
         fields = {at.name: each for page in opened for at, each in page.drafts.items() if isinstance(at, FieldAddress)}
-        failures = apply_sums([*sums, *self._stated(fields)])
+        failures = apply_sums([*sums, *_stated(self._opener.definition.parsed_checks, fields)])
         return [self._finished(page, failures, _grouping_notes(group)) for page in opened]
 
     def _opened(self, page: RecognisedPage) -> OpenPage:
@@ -77,7 +81,10 @@ class Resolver:
             _link_dittos(table)
             body = table.rows[table.headings :]
             stated = [
-                each for row in body if any(cell.candidates for cell in row) for each in self._stated(_by_name(row))
+                each
+                for row in body
+                if any(cell.candidates for cell in row)
+                for each in _stated(table.checks, _by_name(row))
             ]
             known = {frozenset(each.cells) for each in stated}
             sums += stated + [
@@ -121,12 +128,6 @@ class Resolver:
                 return (layouts[table - 1], column), row
         return None
 
-    def _stated(self, cells: dict[str, Draft]) -> Iterator[Sum]:
-        """The form's checks on a sheet or a row. One that names a cell which is not there is passed over."""
-        for check in self._opener.definition.parsed_checks:
-            if cells.keys() >= set(check.names):
-                yield _as_sum(check, cells)
-
     def _finished(self, page: OpenPage, failures: list[Failure], notes: list[str]) -> ResolvedPage:
         found, (model, version, _) = page.found, page.found.origin
         cells: dict[Address, Cell] = {}
@@ -147,7 +148,21 @@ class Resolver:
             reading.status = "uncertain" if wanting or failures or reading.notes else "ok"
         else:
             reading.status = "invalid" if found.outcome == "invalid" else "unmatched"
-        return ResolvedPage(found, reading, cells, {address: page.place_of(address) for address in cells})
+        suspects = ((check.text, (culprits or check.cells[-1:])[0]) for check, culprits in failures)
+        return ResolvedPage(
+            found,
+            reading,
+            cells,
+            places={address: page.place_of(address) for address in cells},
+            columns={address: each.column for address, each in page.drafts.items() if each.column},
+            failed=[(text, each.found.address) for text, each in suspects if each in page.drafts.values()],
+            blamed={address for address, each in page.drafts.items() if each.blame},
+        )
+
+
+def _stated(checks: Sequence[Check], cells: dict[str, Draft]) -> Iterator[Sum]:
+    """A form's checks on a sheet or a row. One that names a cell which is not there is passed over."""
+    return (_as_sum(check, cells) for check in checks if cells.keys() >= set(check.names))
 
 
 def _as_sum(check: Check, cells: dict[str, Draft]) -> Sum:

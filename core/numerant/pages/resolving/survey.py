@@ -1,12 +1,12 @@
 """What one look through a whole stack shows. It is small, and does not change when a cell is corrected."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from numerant.pages.definition import Definition
 from numerant.pages.recognised import RecognisedPage, Source
 from numerant.pages.resolving.grouping import Outline, group_pages
-from numerant.pages.resolving.layouts import Layouts
+from numerant.pages.resolving.layouts import Layouts, Shape
 from numerant.pages.resolving.opening import Opener
 from numerant.pages.resolving.repeats import Repeats
 from numerant.tasks.number.columns import ColumnCell, Habits, learn_column, spread_sample
@@ -17,19 +17,31 @@ SAMPLED_CELLS = 10_000
 
 class Survey:
     def __init__(
-        self, pages: Iterable[RecognisedPage], count: int, definition: Definition | None, threshold: float | None = None
+        self,
+        pages: Iterable[RecognisedPage],
+        count: int,
+        definition: Definition | None,
+        threshold: float | None = None,
+        given: Sequence[tuple[Shape, Definition]] = (),
     ) -> None:
-        """`pages` come in order and one at a time. `count` is how many the stack has, read or not."""
+        """`pages` come in order and one at a time. `count` is how many the stack has, read or not.
+
+        `given` has columns for some layouts. They go by shape, since a second reading may number layouts otherwise.
+        """
         self.opener = Opener(definition, threshold)
         self.layouts: dict[int, list[int]] = {}  # by page: each table's
         self.originals: dict[int, Source] = {}  # by page: the earlier one of which it is another scan
         layouts, repeats, outlines = Layouts(), Repeats(), []
+        self.shapes = layouts.shapes
         sampled, turns = set((spread_sample(count, SAMPLED_PAGES) + 1).tolist()), 0.0
         cells: dict[Hashable, list[ColumnCell]] = defaultdict(list)
         for page in pages:
             number = page.source.number
             outlines.append(Outline(page.source, page.form_page, page.outcome == "blank"))
             self.layouts[number] = layouts.numbers_of(page)
+            for layout in self.layouts[number]:
+                if columns := next((each for shape, each in given if shape.is_like(self.shapes[layout])), None):
+                    self.opener.by_layout[layout] = columns
             if original := repeats.original_of(page):
                 self.originals[number] = original
             elif number in sampled and count > 1 and (turns := turns - 1) < 0:

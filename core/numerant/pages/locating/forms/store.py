@@ -26,6 +26,7 @@ class PageInfo(BaseModel):
 
 class FormInfo(BaseModel):
     name: str
+    title: str | None = None
     fields: list[FormField]
     columns: list[Column] = []
     checks: list[str]
