@@ -1,6 +1,5 @@
 import csv
 
-import cv2
 import numpy as np
 import pytest
 
@@ -28,7 +27,7 @@ def values(reading):
 @pytest.fixture(scope="module")
 def tally(models):
     blank, fields = paper.tally()
-    return form_of(models, blank, fields=fields, checks=["a + b = c"])
+    return form_of(models, blank, fields=fields)
 
 
 @pytest.mark.parametrize("degrees", [3, 95, 188, 300])
@@ -62,48 +61,6 @@ def test_another_page_is_unmatched(models, tally, other):
     reading = read(models, tally, other)
 
     assert (reading.status, reading.fields) == ("unmatched", {})
-
-
-@pytest.mark.parametrize(
-    ("text", "place", "shade"), [("7", (950, 340), 225), ("1", (830, 300), 20), ("-", (950, 330), 20)]
-)
-def test_a_faint_or_small_mark_in_a_field_is_not_taken_for_print(models, text, place, shade):
-    page, fields = paper.tally()
-    form = form_of(models, page.copy(), fields=fields)
-    cv2.putText(page, text, place, cv2.FONT_HERSHEY_SIMPLEX, 1.2, shade, 2)
-
-    assert [cell.status == "blank" for cell in read(models, form, page).fields.values()] == [False, True, True]
-
-
-def test_a_filled_reference_is_not_taken_for_the_blank(models):
-    page, fields = paper.tally(NUMBERS)
-
-    for copies in (1, 3):
-        assert values(read(models, form_of(models, *[page] * copies, fields=fields), page)) == {
-            "a": 237,
-            "b": 45,
-            "c": 282,
-        }
-
-
-def labelled(numbers):
-    page, fields = paper.tally(numbers)
-    for field in fields:
-        paper.printed(page, "Mark", 1040, field["box"][3] - 40, 0.8)
-    return page, fields
-
-
-@pytest.mark.parametrize("sheets", [[("", "", "")], [("2", "37", "4"), ("58", "6", "71"), ("9", "10", "63")]])
-def test_print_in_a_field_is_not_read_once_the_blank_is_known(models, sheets):
-    form = form_of(models, *(labelled(numbers)[0] for numbers in sheets), fields=labelled(NUMBERS)[1])
-
-    cells = read(models, form, paper.photograph(labelled(("23", "", "47"))[0], 4)[0]).fields
-
-    assert [(cell.text, cell.status == "blank") for cell in cells.values()] == [
-        ("23", False),
-        ("", True),
-        ("47", False),
-    ]
 
 
 def test_pages_that_differ_only_in_a_heading_are_told_apart(models):

@@ -14,11 +14,13 @@ from numerant.pages.geometry import components, corners_of, ink_of, kernel, move
 
 PIXELS = 560_000  # sheets are compared at this size: about 75 dots an inch for A4
 COARSE = 5  # and first at this many times less
+STRONG, FAINT = 60, 25  # of 255, in an ink map: what is surely ink, and what may be
 FEATURES = 1000
-MOST_RIVALS = 6
+MANY_FEATURES = 4000  # where bold writing, or clutter around the sheet, takes most of the others
+MOST_REPEATS = 16  # a grid has many, and they must not crowd out that of a whole block
 
 
-class Rival(NamedTuple):
+class Repeat(NamedTuple):
     """A shift or a half turn under which a sheet looks like itself."""
 
     move: Array  # at half the size
@@ -32,21 +34,25 @@ class InkMap:
     def __init__(self, picture: Picture) -> None:
         zoom = min(sqrt(PIXELS / picture.size), 2000 / max(picture.shape))
         self.grey, self.from_picture = resized(picture, zoom)
-        self.ink = _without_desk(_evened(ink_of(self.grey, 15)))
+        self.darkness = ink_of(self.grey, 15)
+        self.ink = _evened(self.darkness)
+        self.on_paper = _without_desk(self.ink)  # for the search only, since dense print may pass for desk
         self.size = self.ink.shape[1], self.ink.shape[0]
+        self._features: dict[int, tuple[Array, Array | None]] = {}
 
-    @cached_property
-    def features(self) -> tuple[Array, Array | None]:
-        finder = cv2.ORB.create(FEATURES, 1.3, 5, edgeThreshold=16, fastThreshold=25)
-        points, descriptors = finder.detectAndCompute(self.ink, None)
-        return np.array([point.pt for point in points]).reshape(-1, 2), descriptors
+    def features(self, most: int) -> tuple[Array, Array | None]:
+        if most not in self._features:
+            finder = cv2.ORB.create(most, 1.3, 5, edgeThreshold=16, fastThreshold=25)
+            points, descriptors = finder.detectAndCompute(self.on_paper, None)
+            self._features[most] = np.array([point.pt for point in points]).reshape(-1, 2), descriptors
+        return self._features[most]
 
     @cached_property
     def coarse(self) -> Array:
-        return _coarse(self.ink)
+        return _coarse(self.on_paper)
 
     @cached_property
-    def rivals(self) -> list[Rival]:
+    def repeats(self) -> list[Repeat]:
         own, found = self.half, []
         height, width = own.shape
         shape = cv2.getOptimalDFTSize(2 * height), cv2.getOptimalDFTSize(2 * width)
@@ -63,14 +69,14 @@ class InkMap:
                         sign > 0 and min(dip, likeness[y, x]) > 0.4 and max(abs(dx), abs(dy)) < 0.1 * max(own.shape)
                     )
                     move = np.array([[sign, 0, dx], [0, sign, dy], [0, 0, 1.0]])
-                    found.append(Rival(move, float(likeness[y, x]), bool(is_row)))
-        found.sort(key=lambda rival: -rival.resemblance)
-        turned = [rival for rival in found if rival.move[0, 0] < 0 and rival.resemblance > 0.4][:1]
-        return turned + [rival for rival in found if rival.move[0, 0] > 0][:MOST_RIVALS]
+                    found.append(Repeat(move, float(likeness[y, x]), bool(is_row)))
+        found.sort(key=lambda repeat: -repeat.resemblance)
+        turned = [repeat for repeat in found if repeat.move[0, 0] < 0 and repeat.resemblance > 0.4][:1]
+        return turned + [repeat for repeat in found if repeat.move[0, 0] > 0][:MOST_REPEATS]
 
     @cached_property
     def half(self) -> Array:
-        return detail(self.ink)
+        return detail(self.on_paper)
 
 
 class Fit(NamedTuple):
@@ -78,9 +84,9 @@ class Fit(NamedTuple):
     correlation: float
 
 
-def fits(reference: InkMap, page: InkMap) -> Iterator[Fit]:
-    """The best guess of each kind, the cheapest kind first."""
-    for guesses in _guesses(reference, page):
+def fits(reference: InkMap, page: InkMap, thorough: bool = False) -> Iterator[Fit]:
+    """The best guess of each kind, the cheapest kind first. The `thorough` kinds are for when those fail."""
+    for guesses in (_further_guesses if thorough else _guesses)(reference, page):
         tried = [refined(reference, page, guess) for guess in _likeliest(reference, page, guesses)]
         if tried:
             yield max(tried, key=lambda each: each.correlation)
@@ -108,7 +114,7 @@ def refined(reference: InkMap, page: InkMap, matrix: Array) -> Fit:
 
 
 def warped(page: InkMap, matrix: Array, reference: InkMap) -> Ink:
-    return cv2.warpPerspective(page.ink, matrix, reference.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    return cv2.warpPerspective(page.on_paper, matrix, reference.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
 def detail(ink: Ink) -> Array:
@@ -157,10 +163,18 @@ def _guesses(reference: InkMap, page: InkMap) -> Iterator[list[Array]]:
     """Lists of guesses, the cheapest first."""
     frame, whole = corners_of((0, 0, *reference.size)), corners_of((0, 0, *page.size))
     yield _onto(frame, whole, reference, page)
-    yield _by_features(reference, page)
+    yield _by_features(reference, page, FEATURES)
     if (paper := _paper(page.grey)) is not None:
         own = _paper(reference.grey)
         yield _onto(frame if own is None else own, paper, reference, page)
+
+
+def _further_guesses(reference: InkMap, page: InkMap) -> Iterator[list[Array]]:
+    yield _by_features(reference, page, MANY_FEATURES)
+    # With two sheets side by side, each feature has two matches, and so none that is clear.
+    (width, height), frame = page.size, corners_of((0, 0, *reference.size))
+    half = (0, 0, width / 2, height) if width > height else (0, 0, width, height / 2)
+    yield _onto(frame, corners_of(half), reference, page)
 
 
 def _onto(start: Array, end: Array, reference: InkMap, page: InkMap) -> list[Array]:
@@ -169,8 +183,8 @@ def _onto(start: Array, end: Array, reference: InkMap, page: InkMap) -> list[Arr
     return [matrix for matrix in matrices if _is_a_view(matrix, reference, page)]
 
 
-def _by_features(reference: InkMap, page: InkMap) -> list[Array]:
-    (own, wanted), (points, found) = reference.features, page.features
+def _by_features(reference: InkMap, page: InkMap, most: int) -> list[Array]:
+    (own, wanted), (points, found) = reference.features(most), page.features(most)
     if wanted is None or found is None or min(len(own), len(points)) < 8:
         return []
     pairs = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(wanted, found, k=2)

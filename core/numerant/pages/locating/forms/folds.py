@@ -28,6 +28,12 @@ class Overlay(NamedTuple):
         places = (points / self.ink.shape[::-1]).clip(0, 1) * (np.array(KNOTS) - 1)
         return moved(points + interpolated(self.shifts, places), self.matrix)
 
+    def places(self) -> Array:
+        """Where each pixel of the reference's ink map is in the page's."""
+        height, width = self.ink.shape
+        lattice = np.stack(np.meshgrid(np.arange(3.5, width + 8, 8), np.arange(3.5, height + 8, 8)), axis=-1)
+        return cv2.resize(self.to_page(lattice).astype(np.float32), None, fx=8, fy=8)[:height, :width]
+
 
 class Tiles(NamedTuple):
     middles: Array
@@ -55,10 +61,12 @@ def overlay(reference: InkMap, page: InkMap, matrix: Array, outwards: bool = Fal
     return laid
 
 
+def unbent(reference: InkMap, page: InkMap, matrix: Array) -> Overlay:
+    return _drawn(page, Overlay(matrix, np.zeros((*KNOTS[::-1], 2)), reference.ink, reference.ink))
+
+
 def _drawn(page: InkMap, laid: Overlay) -> Overlay:
-    height, width = laid.ink.shape
-    lattice = np.stack(np.meshgrid(np.arange(3.5, width + 8, 8), np.arange(3.5, height + 8, 8)), axis=-1)
-    places = cv2.resize(laid.to_page(lattice).astype(np.float32), None, fx=8, fy=8)[:height, :width]
+    places = laid.places()
     ink = cv2.remap(page.ink, places, None, cv2.INTER_LINEAR)
     return laid._replace(ink=ink, visible=cv2.inRange(places, np.zeros(2), np.array(page.size, float) - 1) > 0)
 

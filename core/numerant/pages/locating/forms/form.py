@@ -6,22 +6,28 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field
 
 from numerant.arrays import Array, Picture, Size
 from numerant.errors import InvalidInput
 from numerant.inputs.documents import Page
-from numerant.pages.cutting import Cut, cut, read_cuts
+from numerant.pages.cutting import Cut, cut
 from numerant.pages.definition import Definition, FormField
-from numerant.pages.geometry import corners_of
+from numerant.pages.geometry import Corners, bounds, corners_of, moved
 from numerant.pages.layout import FieldAddress, Layout, Region
 from numerant.pages.locating.forms.alignment import InkMap
 from numerant.pages.locating.forms.blank_pages import is_blank
-from numerant.pages.locating.forms.blanks import without_print, writing_in
-from numerant.pages.locating.forms.placing import Placement, place, tell_apart
+from numerant.pages.locating.forms.fields import PARTLY_COVERED, place_field
+from numerant.pages.locating.forms.landmarks import Landmarks
+from numerant.pages.locating.forms.other_sheets import has_another_sheet
+from numerant.pages.locating.forms.placing import SMALLEST, Placement, place_among, place_by_corners, tell_apart
+from numerant.pages.locating.forms.printing import FieldPrint
+from numerant.pages.locating.forms.reprints import sections_of
 from numerant.pages.models import PageModels
 from numerant.registry.model import Model
-from numerant.tasks import Query
+
+ANOTHER_SHEET = "The picture holds more than one sheet, and only one was read. Give each a picture of its own."
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,8 @@ class Form:
 
     def __init__(self, definition: Definition, pages: list[FormPage], left_out: Sequence[LeftOut] = ()) -> None:
         self.definition, self.pages, self.left_out = definition, pages, left_out
-        self._unfilled: dict[tuple[int, str], dict[str, bool]] = {}
+        self._prints: dict[tuple[int, str], FieldPrint] = {}
+        self._landmarks: dict[int, Landmarks] = {}
         for field in definition.fields:
             if field.page > len(pages):
                 raise InvalidInput(f"The field {field.name!r} is on page {field.page}, but the form has {len(pages)}.")
@@ -66,18 +73,30 @@ class Form:
             if min(left, top) < -0.02 * width or right > 1.02 * width or bottom > 1.02 * height:
                 raise InvalidInput(f"The box of {field.name!r} is not inside the reference, which is {width}x{height}.")
 
-    def locate(self, page: Page, models: PageModels) -> Layout:
-        if is_blank(page.picture):
+    def locate(
+        self, page: Page, models: PageModels, corners: ArrayLike | None = None, form_page: int | None = None
+    ) -> Layout:
+        """A person may say which page of the form it is, from 1, and where the reference's four `corners` lie on it.
+
+        Those go clockwise from the reference's top left, in the pixels of the page's original.
+        """
+        if form_page is not None and not 1 <= form_page <= len(self.pages):
+            raise InvalidInput(f"Got page {form_page}, but the form has {len(self.pages)}.")
+        numbers = [form_page] if form_page else range(1, len(self.pages) + 1)
+        references, ink_map = [self.pages[number - 1].ink_map for number in numbers], InkMap(page.picture)
+        if corners is not None:
+            given = _in_picture(corners, page)
+            matches = {at: place_by_corners(each, ink_map, given) for at, each in enumerate(references)}
+        elif is_blank(page.picture):  # before what shows through can be matched
             return Layout(unmatched="The page is blank.", blank=True)
-        ink_map = InkMap(page.picture)
-        placements = {number: place(each.ink_map, ink_map) for number, each in enumerate(self.pages, 1)}
-        if not (matches := {number: each for number, each in placements.items() if each}):
+        elif not (matches := place_among(references, ink_map)):
             return Layout(unmatched="The page is not this form.")
-        number, sure = tell_apart(matches)
-        regions = list(self._regions(page, models.numbers, number, matches[number]))
+        at, sure = tell_apart(matches)
+        regions = list(self._regions(page, models.numbers, numbers[at], matches[at]))
         if not sure:
             regions = [each._replace(doubt="This may be another page of the form.") for each in regions]
-        return Layout(regions, form_page=number)
+        is_shared = corners is None and has_another_sheet(page.picture, matches[at], references)
+        return Layout(regions, form_page=numbers[at], notes=[ANOTHER_SHEET] if is_shared else ())
 
     def drawn(self, number: int) -> Array:
         """A page of the reference, from 1, in colour (blue, green, red), with its fields outlined and named."""
@@ -94,33 +113,38 @@ class Form:
         return [field for field in self.definition.fields if field.page == number]
 
     def _regions(self, page: Page, model: Model, number: int, placement: Placement) -> Iterator[Region]:
-        own, unfilled = self.pages[number - 1], self.unfilled_fields(number, model)
-        for field in self.fields_on(number):
-            corners, doubt = placement.field(own.box_of(field))
-            cleaned = piece = cut(page.picture, corners)
-            if field.name in unfilled:
-                cleaned, writing = without_print(piece, own.blank_of(field, piece).picture, unfilled[field.name])
-            else:
-                writing = writing_in(piece)
-            yield Region(FieldAddress(field.name), corners, writing, doubt, cut=None if cleaned is piece else cleaned)
+        own, fields, field_print = self.pages[number - 1], self.fields_on(number), self._print_of(number, model)
+        sections = sections_of(self._landmarks_of(number), placement, field_print.is_of_a_blank)
+        placed = [place_field(each.placement, own.box_of(field)) for field, each in zip(fields, sections, strict=True)]
+        # Boxes that are printed in a pale colour are meant to vanish in a scan.
+        boxes_vanished = sum(each.hidden > 0.9 for each in placed) > max(2, len(fields) / 2)
+        cuts = [cut(page.picture, each.corners) for each in placed]
+        separated = field_print.separate(cuts, [own.blank_of(*pair) for pair in zip(fields, cuts, strict=True)])
+        for field, section, place, whole, (read, writing, print_doubt) in zip(
+            fields, sections, placed, cuts, separated, strict=True
+        ):
+            covered = PARTLY_COVERED if place.hidden and not boxes_vanished else None
+            doubt = place.doubt or section.doubt or covered or print_doubt
+            yield Region(FieldAddress(field.name), place.corners, writing, doubt, cut=None if read is whole else read)
 
-    def unfilled_fields(self, number: int, model: Model) -> dict[str, bool]:
-        """The fields in which the form's own sheets have nothing but print, and whether that is more than rules.
+    def _print_of(self, number: int, model: Model) -> FieldPrint:
+        if (key := (number, model.version)) not in self._prints:
+            own = self.pages[number - 1]
+            cuts = [own.blank_of(field) for field in self.fields_on(number)]
+            self._prints[key] = FieldPrint(cuts, model, self.definition.blank, own.sheets)
+        return self._prints[key]
 
-        To take a filled reference for the blank would rub out whatever agrees with it. So it is read, and any hint
-        of a digit counts. One number on a lone sheet shows that whatever else is in its fields may be writing too.
-        """
-        if (key := (number, model.version)) not in self._unfilled:
-            own, fields = self.pages[number - 1], self.fields_on(number)
-            writings = {field.name: writing_in(own.blank_of(field)) for field in fields}
-            inked = [field for field in fields if not writings[field.name].bare]
-            readings = list(read_cuts(model, ((own.blank_of(field), Query()) for field in inked)))
-            stated = self.definition.blank
-            written_on = stated is False or any(each.digits and "?" not in each.text for each in readings)
-            unfilled = dict.fromkeys(writings, False)
-            for field, reading in zip(inked, readings, strict=True):
-                marked = unfilled[field.name] = reading.status != "blank" or writings[field.name].plain
-                if not stated and (reading.text.strip("?.,-/: ") or (marked and written_on and own.sheets == 1)):
-                    del unfilled[field.name]
-            self._unfilled[key] = unfilled
-        return self._unfilled[key]
+    def _landmarks_of(self, number: int) -> Landmarks:
+        if number not in self._landmarks:
+            own = self.pages[number - 1]
+            corners = (moved(corners_of(own.box_of(each)), own.ink_map.from_picture) for each in self.fields_on(number))
+            self._landmarks[number] = Landmarks(own.ink_map, [bounds(each, own.ink_map.size) for each in corners])
+        return self._landmarks[number]
+
+
+def _in_picture(corners: ArrayLike, page: Page) -> Corners:
+    points = np.asarray(corners, np.float32)
+    is_near = points.shape == (4, 2) and (np.abs(points) < 4 * max(page.size)).all()
+    if not (is_near and cv2.isContourConvex(points) and cv2.contourArea(points, oriented=True) > SMALLEST**2):
+        raise InvalidInput("Give the sheet's four corners as x and y, clockwise from the top left of the form.")
+    return np.asarray(points * page.picture.shape[1] / page.size[0] - 0.5)

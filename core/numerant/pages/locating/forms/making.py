@@ -13,10 +13,10 @@ from numerant.errors import InvalidInput, TooLarge
 from numerant.inputs.documents import Page
 from numerant.pages.definition import Definition
 from numerant.pages.geometry import components, ink_of, kernel, moved, resized
-from numerant.pages.locating.forms.alignment import InkMap
+from numerant.pages.locating.forms.alignment import STRONG, InkMap
 from numerant.pages.locating.forms.blank_pages import is_blank
 from numerant.pages.locating.forms.form import Form, FormPage, LeftOut
-from numerant.pages.locating.forms.placing import Placement, place
+from numerant.pages.locating.forms.placing import Placement, place_among, tell_apart
 from numerant.pages.locating.forms.proposals import propose
 from numerant.pages.models import PageModels
 
@@ -106,8 +106,9 @@ def _sort_in(groups: list[_Sheets], file: str, number: int, page: Page, named: i
         return "It is blank."
     ink_map = InkMap(page.picture)
     if len(groups) >= (named or 1):
-        if placed := [(each, placement) for each in groups if (placement := place(each.ink_map, ink_map))]:
-            sheets, placement = max(placed, key=lambda pair: pair[1].likeness)
+        if matches := place_among([each.ink_map for each in groups], ink_map):
+            at = tell_apart(matches)[0]
+            sheets, placement = groups[at], matches[at]
             sheets.times_in[file] += 1
             if not placement.certain:
                 return "It fits the reference in more than one way."
@@ -115,7 +116,7 @@ def _sort_in(groups: list[_Sheets], file: str, number: int, page: Page, named: i
             return None
         if named or file != groups[0].file:
             return "It is not like the reference."
-    if np.mean(ink_map.ink > 60) < LEAST_INK or min(page.picture.shape) < SMALLEST_REFERENCE:
+    if np.mean(ink_map.ink > STRONG) < LEAST_INK or min(page.picture.shape) < SMALLEST_REFERENCE:
         if len(groups) < (named or 1):
             raise InvalidInput(f"{file} has too little print to be a form's reference.")
         return "It has too little print to be a page of the form."
