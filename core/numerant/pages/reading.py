@@ -2,8 +2,8 @@
 
 from numerant.answers import PageReading
 from numerant.inputs.documents import Page
+from numerant.pages.locating.by_hand import NOT_PLACED, Placing, locate
 from numerant.pages.locating.forms.form import Form
-from numerant.pages.locating.tables.finding import find_tables
 from numerant.pages.models import PageModels
 from numerant.pages.pictures import add_pictures, worth_showing
 from numerant.pages.recognised import RecognisedPage, Source
@@ -12,10 +12,13 @@ from numerant.pages.resolving.resolver import Resolver
 from numerant.pages.resolving.survey import Survey
 
 
-def recognise_page(page: Page, models: PageModels, form: Form | None, source: Source) -> RecognisedPage:
+def recognise_page(
+    page: Page, models: PageModels, form: Form | None, source: Source, placing: Placing = NOT_PLACED
+) -> RecognisedPage:
     """All that needs the picture. Pages are independent, so this may be done in any process and any order."""
-    layout = form.locate(page, models) if form and form.pages else find_tables(page, models)
-    return recognise(page, layout, models, form.definition if form else None, source)
+    found = recognise(page, locate(page, models, form, placing), models, form.definition if form else None, source)
+    found.placing, found.is_typed_in = placing.serial, placing.is_typed_in
+    return found
 
 
 def read_page(

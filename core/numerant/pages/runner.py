@@ -14,6 +14,7 @@ from msgspec import Struct
 from numerant import limits
 from numerant.errors import InvalidInput, TooLarge
 from numerant.inputs.documents import PageEntry
+from numerant.pages.locating.by_hand import NOT_PLACED, Placing
 from numerant.pages.locating.forms.store import form_from_bytes
 from numerant.pages.models import PageModels
 from numerant.pages.pictures import to_jpeg
@@ -52,11 +53,11 @@ class PageRunner:
         # More cores are for more pages.
         self._child = Child(_Recogniser, job, environment={"OPENBLAS_NUM_THREADS": "1", **os.environ})
 
-    def run(self, entry: PageEntry, source: Source) -> Outcome:
+    def run(self, entry: PageEntry, source: Source, placing: Placing = NOT_PLACED) -> Outcome:
         """A fault of the page makes it `invalid`. Any other, such as a model that has gone, is raised."""
         for _ in range(TRIES):
             try:
-                return self._child.call(entry, source, returns=Outcome, seconds=limits.PAGE_SECONDS)
+                return self._child.call(entry, source, placing, returns=Outcome, seconds=limits.PAGE_SECONDS)
             except OutOfTime:
                 detail = f"Reading it took over {limits.PAGE_SECONDS} seconds, the limit."
                 break
@@ -116,11 +117,11 @@ class _Recogniser:
         self._job, self._form = job, form_from_bytes(job.form) if job.form else None
         self._models = PageModels(registry.load(job.origin.model, job.origin.version), registry.load_for_serving)
 
-    def __call__(self, entry: PageEntry, source: Source) -> Outcome:
+    def __call__(self, entry: PageEntry, source: Source, placing: Placing) -> Outcome:
         page = None
         try:
             page = entry.load()
-            found = recognise_page(page, self._models, self._form, source)
+            found = recognise_page(page, self._models, self._form, source, placing)
         except (InvalidInput, TooLarge) as error:
             found = RecognisedPage(source, self._job.origin, "invalid", str(error), page.size if page else None)
         return Outcome(found, to_jpeg(page) if page and self._job.keeps_pictures else None)

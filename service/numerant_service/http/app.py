@@ -21,6 +21,7 @@ from numerant_service.http.gateway import Gateway
 from numerant_service.http.problems import problem_response
 from numerant_service.http.routes import (
     datasets,
+    form_pages,
     forms,
     health,
     inference_v2,
@@ -29,6 +30,7 @@ from numerant_service.http.routes import (
     pages,
     stack_learning,
     stack_review,
+    stack_tables,
     stacks,
     traffic,
     train,
@@ -61,8 +63,8 @@ def create_app(settings: Settings | None = None, *, grpc_address: str | None = N
     app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
     for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, on_error)
-    of_stacks = (stacks, stack_review, stack_learning)
-    modules = (train, metrics, models, traffic, datasets, forms, *of_stacks, health, inference_v2, pages)
+    of_stacks = (stacks, stack_review, stack_tables, stack_learning)
+    modules = (train, metrics, models, traffic, datasets, forms, form_pages, *of_stacks, health, inference_v2, pages)
     for module in modules:
         app.include_router(module.router)
     pages.mount_files(app)

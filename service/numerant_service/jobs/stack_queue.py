@@ -72,7 +72,7 @@ class StackQueue:
         before = self.describe(stack)
         self.check_room()
         if before.status in UNDER_WAY or not stack.add_run(before.run + 1, model):
-            raise Conflict(f"The stack {identity} is being read. Wait for that to end.")
+            raise Conflict("The stack is being read. Wait for that to end.")
         try:
             self._enqueue(stack, before.run + 1)
         except Unavailable:
@@ -122,6 +122,7 @@ class StackQueue:
             pages=record.pages,
             pages_read=pages_read,
             created=record.created,
+            title=record.title or record.first_file,
             first_file=record.first_file,
             left_out=record.left_out,
             form=record.form,

@@ -42,4 +42,4 @@ class CellIds:
 
 
 def no_cell(cell_id: str) -> NotFound:
-    return NotFound(f"The stack has no cell {cell_id[:80]!r}. Its review and its pages list them.")
+    return NotFound(f"The stack has no cell {cell_id[:80]!r}.")

@@ -73,7 +73,7 @@ class Folder:
             shutil.rmtree(copies, ignore_errors=True)
 
     def missing(self) -> NotFound:
-        return NotFound(f"There is no stack {self.id[:80]!r}. GET /stacks lists them.")
+        return NotFound(f"There is no stack {self.id[:80]!r}. It may have been deleted.")
 
 
 def new_id() -> str:

@@ -9,6 +9,8 @@ from numerant.registry.versions import Registry
 from numerant.settings import Settings
 from numerant_service.stacks.folder import Folder
 from numerant_service.stacks.originals import Originals
+from numerant_service.stacks.own_columns import OwnColumns
+from numerant_service.stacks.placings import Placings
 from numerant_service.stacks.stored import StoredStack
 
 
@@ -31,16 +33,16 @@ class RunReader:
     def __init__(self, settings: Settings, order: Order) -> None:
         storage = Storage(settings)
         self.key, self.stack = (order.stack, order.run), StoredStack(Folder(storage, settings.home, order.stack))
-        self._run, form = self.stack.run(order.run), self.stack.form()
+        self._run, form = self.stack.run(order.run), OwnColumns(self.stack).form()
         origin = Registry(storage).card(self._run.model, self._run.version).origin
         self._originals = Originals(self.stack.folder)
         self._sources = list(sources_of(self._originals.entries))
         self._runner = PageRunner(Job(settings, origin, form_to_bytes(form) if form else None, keeps_pictures=True))
 
     def read(self, part: int) -> None:
-        pages = []
+        pages, placings = [], Placings(self.stack.folder)
         for number in self.stack.pages_of(part):
-            outcome = self._runner.run(self._originals.fetched(number), self._sources[number - 1])
+            outcome = self._runner.run(self._originals.fetched(number), self._sources[number - 1], placings.of(number))
             if outcome.jpeg:
                 self.stack.save_picture(number, outcome.jpeg)
             pages.append(outcome.page)

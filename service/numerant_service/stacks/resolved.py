@@ -3,8 +3,11 @@
 import threading
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import msgspec
 
 from numerant import limits
 from numerant.answers import Cell
@@ -12,13 +15,31 @@ from numerant.errors import InvalidInput
 from numerant.pages import Definition
 from numerant.pages.layout import Address
 from numerant.pages.resolving.corrections import Correction, laid_on, place_of
+from numerant.pages.resolving.grouping import Group
+from numerant.pages.resolving.layouts import Shape
 from numerant.pages.resolving.resolver import ResolvedPage, Resolver, Sheet
 from numerant.pages.resolving.survey import Survey
+from numerant.registry.versions import digest
 from numerant_service.stacks.cell_ids import CellIds, no_cell
 from numerant_service.stacks.corrections import CorrectionLog
+from numerant_service.stacks.own_columns import OwnColumns
+from numerant_service.stacks.placings import PlacedReadings, Placings
 from numerant_service.stacks.stored import UNREAD, Readings, StoredStack
+from numerant_service.stacks.views import JoinedTable
 
 KEPT_STACKS = 8
+
+Placed = tuple[ResolvedPage, Address, Cell]
+
+
+class _Surveyed(NamedTuple):
+    """All that changes only with the readings, a placing or the columns."""
+
+    edition: str
+    readings: PlacedReadings
+    survey: Survey
+    given_columns: list[tuple[Shape, Definition]]
+    described: dict[str, JoinedTable]
 
 
 @dataclass
@@ -27,8 +48,7 @@ class _Kept:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     log: CorrectionLog | None = None
-    readings: Readings | None = None
-    survey: Survey | None = None
+    surveyed: _Surveyed | None = None
 
 
 class ResolvedStacks:
@@ -41,11 +61,13 @@ class ResolvedStacks:
             self._kept = dict([*self._kept.items(), (stack.id, kept)][-KEPT_STACKS:])
         with kept.lock:
             kept.log = kept.log or CorrectionLog(stack)
-            files = stack.newest_parts()
-            if not (kept.readings and kept.survey and kept.readings.files == files):
-                readings = Readings(stack, files)
-                kept.readings, kept.survey = readings, Survey(readings, stack.record.pages, stack.definition)
-            return ResolvedStack(stack, kept.readings, kept.survey, kept.log)
+            files, placings, own = stack.newest_parts(), Placings(stack.folder), OwnColumns(stack)
+            edition = digest(msgspec.json.encode([files, placings.files, own.stored]))
+            if not (kept.surveyed and kept.surveyed.edition == edition):
+                readings, given = PlacedReadings(Readings(stack, files), placings), own.by_shape()
+                survey = Survey(readings, stack.record.pages, own.definition(), given=given)
+                kept.surveyed = _Surveyed(edition, readings, survey, given, {})
+            return ResolvedStack(stack, kept.surveyed, kept.log)
 
     def forget(self, identity: str) -> None:
         with self._lock:
@@ -53,20 +75,33 @@ class ResolvedStacks:
 
 
 class ResolvedStack:
-    def __init__(self, stored: StoredStack, readings: Readings, survey: Survey, log: CorrectionLog) -> None:
-        self.stored, self._readings, self._survey, self._log = stored, readings, survey, log
-        self.definition: Definition | None = survey.opener.definition if survey.opener.definition.members else None
+    def __init__(self, stored: StoredStack, surveyed: _Surveyed, log: CorrectionLog) -> None:
+        self.stored, self._log = stored, log
+        self.edition, self.readings, self.survey, self.given_columns, self.described = surveyed
+        definition = self.survey.opener.definition
+        self.definition: Definition | None = definition if definition.members else None
         self.ids = CellIds(self.definition)
+
+    @property
+    def exported(self) -> Definition | None:
+        """With no form, a spreadsheet takes the names that a person gave only if they are those of every table."""
+        given = [self.survey.opener.by_layout.get(layout) for layout in self.survey.shapes]
+        return self.definition or (given[0] if given and all(each == given[0] for each in given) else None)
 
     def sheets(self, start: int = 1, stop: int | None = None) -> Iterator[Sheet]:
         """Those that have a page in the range. A page that has not been read is a sheet by itself, and `invalid`."""
-        resolver, groups = Resolver(self._survey, self._log.current()), self._survey.groups
-        first = bisect_right(groups, start, key=lambda group: group.pages[0].source.number) - 1
-        for group in groups[first:]:
+        resolver = Resolver(self.survey, self._log.current())
+        for group in self.survey.groups[max(0, self._group_at(start)) :]:
             if stop is not None and group.pages[0].source.number >= stop:
                 return
             if group.pages[-1].source.number >= start:
-                yield resolver.resolve(group, [self._readings.page(each.source.number) for each in group.pages])
+                yield self._resolved(resolver, group)
+
+    def sheets_of(self, numbers: Iterable[int]) -> Iterator[Sheet]:
+        """Each sheet that has any of these pages, once."""
+        resolver = Resolver(self.survey, self._log.current())
+        for at in sorted({self._group_at(number) for number in numbers} - {-1}):
+            yield self._resolved(resolver, self.survey.groups[at])
 
     def pages(self, start: int = 1, stop: int | None = None) -> Iterator[ResolvedPage]:
         """Those in the range that have been read."""
@@ -79,12 +114,18 @@ class ResolvedStack:
         for number in sorted(number for number, own in self._log.current().items() if own):
             yield from self.pages(number, number + 1)
 
-    def find(self, cell_id: str) -> tuple[ResolvedPage, Address, Cell]:
-        number, address = self.ids.parse(cell_id)
-        for page in self.pages(number, number + 1):
-            if cell := page.cells.get(address):
-                return page, address, cell
-        raise no_cell(cell_id)
+    def find(self, cell_id: str) -> Placed:
+        return self.find_all([cell_id])[0]
+
+    def find_all(self, cell_ids: Iterable[str]) -> list[Placed]:
+        wanted = {cell_id: self.ids.parse(cell_id) for cell_id in cell_ids}
+        sheets = self.sheets_of(number for number, _ in wanted.values())
+        pages, found = {page.source.number: page for sheet in sheets for page in sheet}, []
+        for cell_id, (number, address) in wanted.items():
+            if number not in pages or address not in pages[number].cells:
+                raise no_cell(cell_id)
+            found.append((pages[number], address, pages[number].cells[address]))
+        return found
 
     def set_texts(self, texts: Mapping[str, str | None]) -> None:
         """By cell id, all or none. With None, the model's reading stands again."""
@@ -93,7 +134,7 @@ class ResolvedStack:
             number, address = self.ids.parse(cell_id)
             if number > self.stored.record.pages:
                 raise no_cell(cell_id)
-            regions, laid = laid_on(self._readings.page(number), standing.get(number, {}).values())
+            regions, laid = laid_on(self.readings.page(number), standing.get(number, {}).values())
             if not (region := next((each for each in regions if each.address == address), None)):
                 raise no_cell(cell_id)
             if region.span == (0, 0):
@@ -101,6 +142,13 @@ class ResolvedStack:
             place = laid[address].place if address in laid else place_of(region)
             made.append(Correction(number, place, None if text is None else _as_correction(text), address))
         self._log.add(made)
+
+    def _group_at(self, number: int) -> int:
+        """The last that starts at that page or before it; -1 if none does."""
+        return bisect_right(self.survey.groups, number, key=lambda group: group.pages[0].source.number) - 1
+
+    def _resolved(self, resolver: Resolver, group: Group) -> Sheet:
+        return resolver.resolve(group, [self.readings.page(each.source.number) for each in group.pages])
 
 
 def _as_correction(text: str) -> str:

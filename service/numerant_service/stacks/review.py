@@ -1,45 +1,21 @@
 """A corrected stack as people take it: page by page, doubt by doubt, or as a file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, islice
+from itertools import islice
 from typing import IO
 
-from msgspec.structs import asdict
-
-from numerant.answers import Cell
 from numerant.pages import Format, write_spreadsheet
-from numerant.pages.layout import Address
 from numerant.pages.pictures import add_pictures, worth_showing
 from numerant.pages.resolving.resolver import ResolvedPage, Sheet
-from numerant.tasks.base import FOREIGN
-from numerant_service.stacks.resolved import ResolvedStack
-from numerant_service.stacks.views import Review, StackCell, StackPage, StackTable
-
-Placed = tuple[ResolvedPage, Address, Cell]
-
-
-def cell_view(stack: ResolvedStack, page: ResolvedPage, address: Address, cell: Cell) -> StackCell:
-    file, within, number = page.source.file, page.source.page, page.source.number
-    cell_id = stack.ids.id_of(number, address)
-    return StackCell(**asdict(cell), id=cell_id, name=str(address), page_number=number, file=file, page=within)
-
-
-def pictured_views(stack: ResolvedStack, cells: Iterable[Placed]) -> list[StackCell]:
-    """Each page is opened once for the cells of it that follow one another."""
-    views = []
-    for _, group in groupby(cells, key=lambda placed: placed[0].source.number):
-        own = list(group)
-        _add_pictures(stack, own[0][0], [cell for _, _, cell in own])
-        views += [cell_view(stack, *placed) for placed in own]
-    return views
+from numerant_service.stacks.cells import add_words, cell_view, pictured_views
+from numerant_service.stacks.resolved import Placed, ResolvedStack
+from numerant_service.stacks.views import Review, StackPage, StackTable
 
 
 def page_view(stack: ResolvedStack, page: ResolvedPage) -> StackPage:
     reading, tables = page.reading, page.reading.tables or []
-    _add_pictures(
-        stack, page, [cell for cell in page.cells.values() if cell.status == "words" and cell.text == FOREIGN]
-    )
+    add_words(stack, page)
     return StackPage(
         page_number=page.source.number,
         file=page.source.file,
@@ -55,7 +31,7 @@ def page_view(stack: ResolvedStack, page: ResolvedPage) -> StackPage:
             StackTable(grid, table.headings, table.layout, table.columns)
             for grid, table in zip(page.found.grids, tables, strict=True)
         ],
-        cells=[cell_view(stack, page, address, cell) for address, cell in page.cells.items()],
+        cells=[cell_view(stack, page, address) for address in page.cells],
     )
 
 
@@ -70,11 +46,11 @@ def review(stack: ResolvedStack, after: str | None, limit: int) -> Review:
 def export(stack: ResolvedStack, file: IO[bytes], kind: Format) -> None:
     def with_pictures(sheet: Sheet) -> Sheet:
         for page in sheet:
-            _add_pictures(stack, page, worth_showing(page.cells.values()))
+            add_pictures(worth_showing(page.cells.values()), partial(stack.stored.picture, page.found))
         return sheet
 
     sheets = stack.sheets()
-    write_spreadsheet(map(with_pictures, sheets) if kind == "xlsx" else sheets, file, kind, stack.definition)
+    write_spreadsheet(map(with_pictures, sheets) if kind == "xlsx" else sheets, file, kind, stack.exported)
 
 
 def _doubts(stack: ResolvedStack, after: str | None) -> Iterator[Placed]:
@@ -83,7 +59,3 @@ def _doubts(stack: ResolvedStack, after: str | None) -> Iterator[Placed]:
         for address, cell in page.cells.items():
             if cell.status == "uncertain" and stack.ids.order_of(page.source.number, address) > passed:
                 yield page, address, cell
-
-
-def _add_pictures(stack: ResolvedStack, page: ResolvedPage, cells: list[Cell]) -> None:
-    add_pictures(cells, partial(stack.stored.picture, page.found))

@@ -38,6 +38,7 @@ class Record(Struct):
     pages: int
     left_out: list[str]
     format: int = FORMAT
+    title: str = ""
 
 
 class Run(Struct):
@@ -66,7 +67,8 @@ class StoredStack:
             folder.fill("definition.json", form[1].definition.model_dump_json(exclude_defaults=True).encode())
         folder.fill(_run_file(1), _new_run(1, model))
         name, left_out = form[0] if form else None, entries.left_out[:LISTED_LEFT_OUT]
-        folder.publish(msgspec.json.encode(Record(datetime.now(UTC), name, entries[0].file, len(entries), left_out)))
+        record = Record(datetime.now(UTC), name, entries[0].file, len(entries), left_out, title=_title(entries))
+        folder.publish(msgspec.json.encode(record))
         return cls(folder)
 
     @cached_property
@@ -144,6 +146,15 @@ class Readings:
                 pages = msgspec.msgpack.decode(stored, type=list[RecognisedPage])
             self._held = part, pages
         return pages[within]
+
+
+def _title(entries: Documents) -> str:
+    """The one file, or the folder or zip that holds them all, or else the first and the last."""
+    files = [each.file for each in entries if each.number == 1]
+    if len(files) == 1:
+        return files[0]
+    folder, *others = {each.partition("/")[0] if "/" in each else "" for each in files}
+    return folder if folder and not others else f"{len(files):,} files, {files[0]} to {files[-1]}"
 
 
 def _run_file(run: int, name: str = "run.json") -> str:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 
 from numerant.answers import Cell, PageStatus
 from numerant.arrays import Size
+from numerant.pages import Column, Definition
+from numerant.pages.open_items import OpenKind
 from numerant.pages.recognised import Point
 
 
@@ -21,6 +23,7 @@ class Stack(BaseModel):
     pages: int = Field(description="A file that cannot be opened counts as one.")
     pages_read: int
     created: datetime
+    title: str = Field(description="Made from the names of its files.")
     first_file: str
     left_out: list[str] = Field(description="The first hundred files in zips that are not named as images or PDFs.")
     form: str | None
@@ -36,6 +39,12 @@ class StackCell(Cell, kw_only=True, omit_defaults=False):
     page_number: Annotated[int, Meta(description="Within the stack, from 1.")]
     file: str
     page: Annotated[int, Meta(description="Within the file, from 1.")]
+    page_size: Size
+    table: Annotated[str | None, Meta(description="Its joined table's key. A heading or a stray has none.")]
+    label: Annotated[str, Meta(description="Its name, for a person.")]
+    shown: Annotated[str, Meta(description="Its text without fillers, or the text that a ditto repeats.")]
+    note: Annotated[str, Meta(description="How it stands, in plain words.")]
+    is_numeric: Annotated[bool, Meta(description="Whether a number is expected in it.")]
 
 
 class StackTable(Struct):
@@ -65,3 +74,63 @@ class Review(Struct):
     cells: list[StackCell]
     next: Annotated[str | None, Meta(description="Send it as `after` for more. Null at the end of what has been read.")]
     total: Annotated[int | None, Meta(description="The doubtful cells in all. Counted only if there is no `after`.")]
+
+
+class Corrected(Struct):
+    queried: Annotated[dict[str, str], Meta(description="With `careful`: by cell id, why a text was held back.")]
+
+
+class JoinedTable(BaseModel):
+    key: str = Field(description="`form`, or else its layout's number.")
+    definition: Definition = Field(description="As it is in force. A column that nobody has set has only a name.")
+    proposed: list[Column] = Field(description="Without a form: each column with the kind and rules that it showed.")
+    headings: list[str | None] = Field(description="The picture of each heading that cannot be read.")
+    pages: list[int] = Field(description="Those that have some of it; of a sheet of several pages, the first.")
+
+
+class JoinedRow(Struct):
+    page_number: int
+    file: str
+    page: int
+    row: Annotated[int | None, Meta(description="Within its page's table, from 1. Null for a sheet of a form.")]
+    cells: Annotated[list[StackCell | None], Meta(description="One for each column of the definition.")]
+    problems: Annotated[list[str], Meta(description="What is open on it, besides doubtful cells.")]
+
+
+class Doubts(Struct):
+    """The doubtful cells of one column, or those that failed sums point to."""
+
+    title: str
+    cells: list[str]
+    is_blamed: bool = False
+    table: str | None = None
+    column: Annotated[int | None, Meta(description="Its place in the table's definition, from 0.")] = None
+
+
+class Matter(Struct):
+    kind: OpenKind | Literal["typing", "aside"]
+    page_number: int
+    file: str
+    page: int
+    reason: str
+    cell: Annotated[str | None, Meta(description="The one to look at, unless it is about the whole page.")] = None
+    table: Annotated[str | None, Meta(description="The key of that cell's joined table.")] = None
+
+
+class StillOpen(Struct):
+    is_clear: Annotated[bool, Meta(description="Nothing at all wants a person.")]
+    doubts: Annotated[list[Doubts], Meta(description="In the order in which they are best reviewed.")]
+    matters: Annotated[list[Matter], Meta(description="Failed sums, broken rules, and pages that want a look.")]
+    more_matters: Annotated[int, Meta(description="How many more there are than are listed.")]
+    set_aside: list[Matter]
+
+
+class PagePlacing(Struct):
+    file: str
+    page: int
+    size: Size | None
+    placed: Annotated[Literal["lines", "corners", "typed"] | None, Meta(description="How, if it was by hand.")]
+    corners: list[Point] | None
+    is_set_aside: bool
+    like_pages: Annotated[int, Meta(description="How many others have a table with the same columns as one of its.")]
+    form_sizes: Annotated[list[Size], Meta(description="Of each page of the stack's form.")]

@@ -1,5 +1,7 @@
 """Forms: where a sheet's fields are, and what they may hold."""
 
+import re
+import unicodedata
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -10,9 +12,10 @@ from numerant import limits
 from numerant.errors import InvalidInput, NotFound, TooLarge
 from numerant.inputs.documents import Documents, loadable
 from numerant.inputs.images import encode_png
-from numerant.pages import Definition, Form, FormInfo, make_form
+from numerant.pages import Column, Definition, Form, FormInfo, make_form
 from numerant.pages.definition import DEFINITION_BYTES
 from numerant.registry.storage import checked_name
+from numerant.registry.versions import digest
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import form_data
@@ -27,7 +30,8 @@ _SHEETS = {
 }
 _FIELDS = {"type": "array", "items": {"$ref": "#/components/schemas/FormField"}}
 _COLUMNS = {"type": "array", "items": {"$ref": "#/components/schemas/Column"}}
-_DEFINITION = {"fields": _FIELDS, "columns": _COLUMNS, "checks": {"type": "array", "items": {"type": "string"}}}
+_CHECKS = {"type": "array", "items": {"type": "string"}}
+_DEFINITION = {"title": {"type": "string"}, "fields": _FIELDS, "columns": _COLUMNS, "checks": _CHECKS}
 
 
 def _body(**kinds: tuple[dict[str, Any], list[str]]) -> dict[str, Any]:
@@ -39,7 +43,7 @@ def _body(**kinds: tuple[dict[str, Any], list[str]]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-_NEW = _body(multipart=({"name": {"type": "string", "example": "tally"}, **_SHEETS}, ["name"]))
+_NEW = _body(multipart=({"name": {"type": "string", "example": "tally"}, **_SHEETS}, []))
 _CHANGED = _body(json=(_DEFINITION, []), multipart=(_SHEETS, []))
 
 
@@ -50,16 +54,23 @@ async def create_form(request: Request, response: Response, services: Svc) -> Fo
     The first `file` is the reference, in whose pixels the boxes are given. A field takes the rules of /read. With
     no `definition`, the fields are proposed: look at them in /forms/{name}/pages/1.png, and PUT what you keep.
     `left_out` names each sheet that was of no use. Files are numbered there in the order in which they were sent.
+    Without a `name`, one is made from the definition's `title`, which may be in any script.
     """
     async with form_data.parsed(request, MOST_FILES) as parts:
-        name, files = parts.get("name"), form_data.files(parts)
+        definition, files = Definition.parse(await _definition(parts) or b"{}"), form_data.files(parts)
+        name = parts.get("name") or (definition.title and _name_for(definition.title))
         if not isinstance(name, str):
             raise InvalidInput("Send a multipart form with a 'name', and a 'file' or a 'definition' of 'columns'.")
-        await run_in_threadpool(services.forms.check_free, name)
-        given = await _definition(parts)
-        info = await services.uploads.run(lambda: services.forms.save(name, _made(files, given, services)))
+        await run_in_threadpool(services.forms.check_free, name, definition.title)
+        info = await services.uploads.run(lambda: services.forms.save(name, _made(files, definition, services)))
     response.headers["Location"] = f"/forms/{name}"
     return info
+
+
+@router.get("/rules")
+def describe_rules() -> dict[str, Any]:
+    """What a field or a column may say, as a JSON schema."""
+    return Column.model_json_schema()
 
 
 @router.get("/forms", response_model_exclude_defaults=True)
@@ -94,9 +105,10 @@ async def replace_form(name: str, request: Request, services: Svc) -> FormInfo:
     checked_name(name, "form")
 
     def replace(files: list[UploadFile], given: bytes | None) -> FormInfo:
+        definition = Definition.parse(given or b"{}")
         if files:
-            return services.forms.save(name, _made(files, given, services), replace=True)
-        if not (definition := Definition.parse(given or b"{}")).members:
+            return services.forms.save(name, _made(files, definition, services), replace=True)
+        if not definition.members:
             raise InvalidInput("Send a definition with 'fields' or 'columns', or a 'file' to propose fields from.")
         return services.forms.redefine(name, definition)
 
@@ -125,8 +137,14 @@ async def _definition(parts: FormData) -> bytes | None:
     return await part.read(DEFINITION_BYTES + 1) if isinstance(part, UploadFile) else (part or "").encode()
 
 
-def _made(files: list[UploadFile], given: bytes | None, services: Services) -> Form:
-    definition = Definition.parse(given or b"{}")
+def _name_for(title: str) -> str:
+    """A title in another script would lose what tells it from others, so it gets a hash."""
+    plain = "".join(each for each in unicodedata.normalize("NFKD", title.casefold()) if not unicodedata.combining(each))
+    words = re.findall(r"[a-z0-9]+", plain) if plain.isascii() else []
+    return "-".join(words)[:64] or f"form-{digest(title.casefold().encode())[:10]}"
+
+
+def _made(files: list[UploadFile], definition: Definition, services: Services) -> Form:
     if definition.columns:
         if files:
             raise InvalidInput("A definition of columns needs no sheet: send no 'file'.")

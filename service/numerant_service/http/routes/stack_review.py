@@ -9,18 +9,32 @@ from numerant_service.http.problems import problems
 from numerant_service.http.routes.stacks import UNCACHED
 from numerant_service.http.services import Svc
 from numerant_service.http.structs import described, reply
-from numerant_service.stacks import review
+from numerant_service.stacks import cells, review
 from numerant_service.stacks.cell_ids import CELL_ID
 from numerant_service.stacks.resolved import ResolvedStack
-from numerant_service.stacks.views import Review, StackCell, StackPage
+from numerant_service.stacks.still_open import still_open
+from numerant_service.stacks.views import Corrected, Review, StackCell, StackPage, StillOpen
 
 router = APIRouter(tags=["stacks"], responses=problems(400, 404, 409, 413, 422, 503))
+
+MOST_CELLS = 1000  # in one call
 
 
 class CellText(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str = Field(description="What is written: a number, or any text. Empty for a blank cell, and `?` for words.")
+
+
+class CellTexts(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    texts: dict[str, str | None] = Field(
+        max_length=MOST_CELLS, description="By cell id. Null takes a correction back.", examples=[{"p1-f1": "76"}]
+    )
+    careful: bool = Field(
+        default=False, description="Hold back a text that breaks a rule, or is no number where one is expected."
+    )
 
 
 @router.get("/stacks/{id}/pages", responses=described(list[StackPage]))
@@ -54,6 +68,30 @@ def review_stack(
     return reply(review.review(services.stacks.resolved(id), after, limit))
 
 
+@router.get("/stacks/{id}/open", responses=described(StillOpen))
+def list_open(id: str, services: Svc) -> Response:
+    """All that still wants a person: doubtful cells by column, failed sums, broken rules, and pages not read."""
+    return reply(still_open(services.stacks.resolved(id)))
+
+
+@router.get("/stacks/{id}/cells", responses=described(list[StackCell]))
+def get_cells(
+    id: str, services: Svc, cell: Annotated[list[str], Query(max_length=MOST_CELLS, description="A cell's id.")]
+) -> Response:
+    """Some cells as they now stand, with their pictures."""
+    stack = services.stacks.resolved(id)
+    return reply(cells.pictured_views(stack, stack.find_all(cell)))
+
+
+@router.patch("/stacks/{id}/cells", responses=described(Corrected))
+def correct_cells(id: str, body: CellTexts, services: Svc) -> Response:
+    """Correct or confirm many cells at once. If one is refused, none is changed."""
+    stack = services.stacks.resolved(id)
+    queried = cells.queries(stack, body.texts) if body.careful else {}
+    stack.set_texts({cell: text for cell, text in body.texts.items() if cell not in queried})
+    return reply(Corrected(queried))
+
+
 @router.patch("/stacks/{id}/cells/{cell}", responses=described(StackCell))
 def correct_cell(id: str, cell: str, body: CellText, services: Svc) -> Response:
     """Say what any cell holds. To confirm it, send the text that it has. Its column and sums learn from that."""
@@ -68,4 +106,5 @@ def undo_correction(id: str, cell: str, services: Svc) -> Response:
 
 def _set_text(stack: ResolvedStack, cell: str, text: str | None) -> Response:
     stack.set_texts({cell: text})
-    return reply(review.cell_view(stack, *stack.find(cell)))
+    page, address, _ = stack.find(cell)
+    return reply(cells.cell_view(stack, page, address))

@@ -121,7 +121,7 @@ async def stack_results(id: str, services: Svc, format: Format = "json") -> Stre
 
     def written() -> IO[bytes]:
         if services.stacks.get(id).status in UNDER_WAY:
-            raise Conflict(f"The stack is still being read. /stacks/{id}/pages has what there is so far.")
+            raise Conflict("The stack is still being read. Its pages have what there is so far.")
         with ExitStack() as on_failure:
             file = on_failure.enter_context(tempfile.TemporaryFile())
             review.export(services.stacks.resolved(id), file, format)

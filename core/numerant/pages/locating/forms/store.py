@@ -46,9 +46,9 @@ class FormStore:
         records = (self._storage.read(key) for key in self._storage.keys("forms/") if key.endswith("/form.json"))
         return [FormInfo.model_validate_json(record) for record in records if record]
 
-    def check_free(self, name: str) -> None:
+    def check_free(self, name: str, title: str | None = None) -> None:
         if self._storage.exists(_key(name)):
-            raise Conflict(f"There is already a form {name!r}. Replace it, or delete it first.")
+            raise Conflict(f"There is already a form {title or name!r}. Replace it, or delete it first.")
 
     def save(self, name: str, form: Form, *, replace: bool = False) -> FormInfo:
         key, before = _key(name), self._storage.read(_key(name))
