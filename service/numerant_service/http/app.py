@@ -29,6 +29,7 @@ from numerant_service.http.routes import (
     models,
     pages,
     stack_learning,
+    stack_placing,
     stack_review,
     stack_tables,
     stacks,
@@ -63,7 +64,7 @@ def create_app(settings: Settings | None = None, *, grpc_address: str | None = N
     app.openapi = cache(lambda: openapi.describe(app, services.settings))  # type: ignore[method-assign]
     for kind in (NumerantError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, on_error)
-    of_stacks = (stacks, stack_review, stack_tables, stack_learning)
+    of_stacks = (stacks, stack_review, stack_tables, stack_placing, stack_learning)
     modules = (train, metrics, models, traffic, datasets, forms, form_pages, *of_stacks, health, inference_v2, pages)
     for module in modules:
         app.include_router(module.router)

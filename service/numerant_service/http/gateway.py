@@ -29,7 +29,8 @@ Endpoint = Callable[[bytes, str, bytes, Receive], Awaitable[bytes]]
 
 BUFFERED_BYTES = 8 * limits.REQUEST_BYTES  # all the bodies that one process holds at a time
 SLOWEST_UPLOAD = 4096  # bytes a second, once the first timeout has passed
-UPLOADS = re.compile(r"POST /(datasets|forms|stacks|models/[^/]+/versions)|PUT /forms/[^/]+")  # which stream to disk
+# These stream to disk.
+UPLOADS = re.compile(r"POST /(datasets|forms(/[^/]+/pages)?|stacks|models/[^/]+/versions)|PUT /forms/[^/]+")
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _JSON = (b"content-type", b"application/json")
 

@@ -8,9 +8,11 @@ from numerant import limits
 from numerant.arrays import Array, Size
 from numerant.errors import InvalidInput, TooLarge
 from numerant.inputs.documents import Page
+from numerant.pages.cutting import cut
 from numerant.pages.geometry import corners_of, moved
-from numerant.pages.layout import FieldAddress, Layout, Region
+from numerant.pages.layout import CellAddress, FieldAddress, Layout, Region
 from numerant.pages.locating.forms.form import Form
+from numerant.pages.locating.forms.subtraction import writing_in
 from numerant.pages.locating.tables.finding import find_tables
 from numerant.pages.marks import BARE
 from numerant.pages.models import PageModels
@@ -38,8 +40,21 @@ def locate(page: Page, models: PageModels, form: Form | None, placing: Placing) 
     if form and form.pages:
         if placing.is_typed_in:
             return _to_type_in(page, form, placing.form_page or 1)
-        return form.locate(page, models)
+        return form.locate(page, models, placing.corners, placing.form_page)
+    if placing.grids:
+        zoom = page.picture.shape[1] / page.size[0]
+        return regions_in(page, models, [np.array(each) * zoom - 0.5 for each in placing.grids])
     return find_tables(page, models)
+
+
+def regions_in(page: Page, models: PageModels, grids: list[Array]) -> Layout:
+    regions = []
+    for table, grid in enumerate(grids, 1):
+        for row, column in np.ndindex(len(grid) - 1, grid.shape[1] - 1):
+            corners = grid[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
+            address = CellAddress(table, row + 1, column + 1)
+            regions.append(Region(address, corners, writing_in(cut(page.picture, corners))))
+    return Layout(regions, grids)
 
 
 def check_lines(grids: list[Lines], size: Size) -> None:
