@@ -113,6 +113,18 @@ class Client:
         Path(output).write_bytes(self._request("GET", f"{url}/results", params={"format": kind}, timeout=None))
         return stack
 
+    def sample(self, stack: Mapping[str, Any] | str, count: int = 100) -> list[dict[str, Any]]:
+        """Unflagged cells, drawn at random, with their pictures. Answer them with `correct`, then ask for `quality`."""
+        return list(self._json("GET", f"{_stack_url(stack)}/sample", params={"count": count}, timeout=None)["cells"])
+
+    def correct(self, stack: Mapping[str, Any] | str, texts: Mapping[str, str | None]) -> None:
+        """Say what up to 1,000 cells hold, by their ids. A cell's own text confirms it; None takes an answer back."""
+        self._json("PATCH", f"{_stack_url(stack)}/cells", json={"texts": dict(texts)})
+
+    def quality(self, stack: Mapping[str, Any] | str) -> dict[str, Any] | None:
+        """`checked`, `wrong`, `low`, `high` and `summary`; None until a cell of a `sample` has been answered."""
+        return self._json("GET", _stack_url(stack))["quality"] or None
+
     def train(self, base: str | None = None, **keys: Any) -> dict[str, Any]:
         """Queue a job, with the keys of POST /train, and return it."""
         return self._json("POST", "/train", json=keys | ({"base": base} if base else {}))
@@ -220,6 +232,10 @@ class Client:
             raise errors.NumerantError(f"{response.url} answered {response.status_code}.")
         problem = response.json()
         raise errors.BY_CODE.get(problem["code"], errors.NumerantError)(problem["detail"])
+
+
+def _stack_url(stack: Mapping[str, Any] | str) -> str:
+    return "/stacks/" + quote(stack if isinstance(stack, str) else stack["id"], safe="")
 
 
 def _as_part(data: PathLike | Mapping[PathLike, str | int], zip_name: str, stack: ExitStack) -> tuple[str, IO[bytes]]:

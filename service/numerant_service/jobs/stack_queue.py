@@ -17,6 +17,7 @@ from numerant.settings import Settings
 from numerant_service.jobs.job import Status
 from numerant_service.jobs.kinds import STACKS
 from numerant_service.jobs.queue import JobQueue
+from numerant_service.stacks import samples
 from numerant_service.stacks.dataset import erase_derived
 from numerant_service.stacks.folder import Folder, new_id, newest_first
 from numerant_service.stacks.reader import Order
@@ -81,13 +82,15 @@ class StackQueue:
         return self.describe(stack)
 
     def get(self, identity: str) -> Stack:
-        return self.describe(self.open(identity))
+        stack = self.open(identity)
+        quality = samples.quality(stack, lambda: self._resolved.corrections(stack))
+        return self.describe(stack).model_copy(update={"quality": quality})
 
     def recent(self, limit: int) -> list[Stack]:
         found = []
         for identity in newest_first(self._storage)[:limit]:
             with suppress(NotFound):  # deleted meanwhile
-                found.append(self.get(identity))
+                found.append(self.describe(self.open(identity)))
         return found
 
     def delete(self, identity: str) -> None:

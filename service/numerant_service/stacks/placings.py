@@ -64,7 +64,7 @@ class PlacedReadings:
     """A stack's pages as people have left them. Going through it passes over those that are set aside."""
 
     def __init__(self, readings: Readings, placings: Placings) -> None:
-        self._readings, self.placings = readings, placings
+        self._readings, self.files, self.placings = readings, readings.files, placings
 
     def __iter__(self) -> Iterator[RecognisedPage]:
         aside = self.placings.set_aside

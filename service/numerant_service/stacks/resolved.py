@@ -14,7 +14,7 @@ from numerant.answers import Cell
 from numerant.errors import InvalidInput
 from numerant.pages import Definition
 from numerant.pages.layout import Address
-from numerant.pages.resolving.corrections import Correction, laid_on, place_of
+from numerant.pages.resolving.corrections import Correction, Corrections, laid_on, place_of
 from numerant.pages.resolving.grouping import Group
 from numerant.pages.resolving.layouts import Shape
 from numerant.pages.resolving.resolver import ResolvedPage, Resolver, Sheet
@@ -56,9 +56,7 @@ class ResolvedStacks:
         self._lock, self._kept = threading.Lock(), dict[str, _Kept]()
 
     def open(self, stack: StoredStack) -> "ResolvedStack":
-        with self._lock:
-            kept = self._kept.pop(stack.id, None) or _Kept()
-            self._kept = dict([*self._kept.items(), (stack.id, kept)][-KEPT_STACKS:])
+        kept = self._kept_of(stack)
         with kept.lock:
             kept.log = kept.log or CorrectionLog(stack)
             files, placings, own = stack.newest_parts(), Placings(stack.folder), OwnColumns(stack)
@@ -69,9 +67,21 @@ class ResolvedStacks:
                 kept.surveyed = _Surveyed(edition, readings, survey, given, {})
             return ResolvedStack(stack, kept.surveyed, kept.log)
 
+    def corrections(self, stack: StoredStack) -> Corrections:
+        """Without surveying the stack, or waiting for whoever is."""
+        kept = self._kept_of(stack)
+        kept.log = kept.log or CorrectionLog(stack)
+        return kept.log.current()
+
     def forget(self, identity: str) -> None:
         with self._lock:
             self._kept.pop(identity, None)
+
+    def _kept_of(self, stack: StoredStack) -> _Kept:
+        with self._lock:
+            kept = self._kept.pop(stack.id, None) or _Kept()
+            self._kept = dict([*self._kept.items(), (stack.id, kept)][-KEPT_STACKS:])
+            return kept
 
 
 class ResolvedStack:
@@ -109,6 +119,9 @@ class ResolvedStack:
             for page in sheet:
                 if start <= page.source.number < (stop or limits.PAGES + 1) and page.found.detail != UNREAD:
                     yield page
+
+    def corrections(self) -> Corrections:
+        return self._log.current()
 
     def corrected_pages(self) -> Iterator[ResolvedPage]:
         for number in sorted(number for number, own in self._log.current().items() if own):

@@ -8,6 +8,8 @@ from typing import IO
 from numerant.pages import Format, write_spreadsheet
 from numerant.pages.pictures import add_pictures, worth_showing
 from numerant.pages.resolving.resolver import ResolvedPage, Sheet
+from numerant.pages.spreadsheets.about import Line, files_left_out
+from numerant_service.stacks import samples
 from numerant_service.stacks.cells import add_words, cell_view, pictured_views
 from numerant_service.stacks.resolved import Placed, ResolvedStack
 from numerant_service.stacks.views import Review, StackPage, StackTable
@@ -49,8 +51,14 @@ def export(stack: ResolvedStack, file: IO[bytes], kind: Format) -> None:
             add_pictures(worth_showing(page.cells.values()), partial(stack.stored.picture, page.found))
         return sheet
 
-    sheets = stack.sheets()
-    write_spreadsheet(map(with_pictures, sheets) if kind == "xlsx" else sheets, file, kind, stack.exported)
+    if kind != "xlsx":
+        write_spreadsheet(stack.sheets(), file, kind, stack.exported)
+        return
+    aside = (stack.readings.page(number).source for number in sorted(stack.readings.placings.set_aside))
+    left_out = [Line(f"{each.file}, page {each.page}", "It was set aside.") for each in aside]
+    left_out += files_left_out(stack.stored.record.left_out)
+    quality = samples.quality(stack.stored, stack.corrections)
+    write_spreadsheet(map(with_pictures, stack.sheets()), file, kind, stack.exported, quality, left_out)
 
 
 def _doubts(stack: ResolvedStack, after: str | None) -> Iterator[Placed]:

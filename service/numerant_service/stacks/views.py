@@ -10,6 +10,7 @@ from numerant.answers import Cell, PageStatus
 from numerant.arrays import Size
 from numerant.pages import Column, Definition
 from numerant.pages.open_items import OpenKind
+from numerant.pages.quality import Quality
 from numerant.pages.recognised import Point
 
 
@@ -31,6 +32,9 @@ class Stack(BaseModel):
     model: str
     version: str
     error: str | None = None
+    quality: Quality | None = Field(
+        default=None, description="Once some of its `sample` has been checked. The list of stacks leaves it null."
+    )
 
 
 class StackCell(Cell, kw_only=True, omit_defaults=False):
@@ -73,7 +77,7 @@ class StackPage(Struct):
 class Review(Struct):
     cells: list[StackCell]
     next: Annotated[str | None, Meta(description="Send it as `after` for more. Null at the end of what has been read.")]
-    total: Annotated[int | None, Meta(description="The doubtful cells in all. Counted only if there is no `after`.")]
+    total: Annotated[int | None, Meta(description="How many such cells there are in all, if there is no `after`.")]
 
 
 class Corrected(Struct):

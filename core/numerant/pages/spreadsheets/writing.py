@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, Literal
 
@@ -12,7 +12,9 @@ import msgspec
 
 from numerant.pages.assembling import Row, exported, place_titles, rows_of, unique_titles
 from numerant.pages.definition import Definition
+from numerant.pages.quality import Quality
 from numerant.pages.resolving.resolver import Sheet
+from numerant.pages.spreadsheets.about import About, Line
 from numerant.pages.spreadsheets.xlsx import write_xlsx
 
 Format = Literal["xlsx", "csv", "json"]
@@ -23,10 +25,18 @@ MEDIA_TYPES: dict[Format, str] = {
 }
 
 
-def write_spreadsheet(sheets: Iterable[Sheet], file: IO[bytes], kind: Format, definition: Definition | None) -> None:
-    """The sheets are taken one at a time, and `file` is left open."""
+def write_spreadsheet(
+    sheets: Iterable[Sheet],
+    file: IO[bytes],
+    kind: Format,
+    definition: Definition | None,
+    quality: Quality | None = None,
+    left_out: Sequence[Line] = (),
+) -> None:
+    """The sheets are taken one at a time, and `file` is left open. Only an XLSX has room for the last two."""
     if kind == "xlsx":
-        write_xlsx(rows_of(sheets, definition), file, definition)
+        about = About(definition, quality, left_out)
+        write_xlsx(rows_of(about.watching(sheets), definition), file, definition, about)
         return
     with flat_table(sheets, definition) as (titles, rows):
         (_write_csv if kind == "csv" else _write_json)(titles, rows, file)

@@ -1,7 +1,6 @@
 """A workbook for people: a sheet for each layout, under its own headings, with each doubt's picture and reason."""
 
 import base64
-import tempfile
 from collections.abc import Iterable, Sequence
 from itertools import chain, groupby
 from pathlib import Path
@@ -12,28 +11,53 @@ from numerant.errors import TooLarge
 from numerant.pages.assembling import Entry, Row, exported, place_titles, unique_titles
 from numerant.pages.definition import Definition
 from numerant.pages.resolving.layouts import is_same_heading
+from numerant.pages.spreadsheets.about import About
+from numerant.scratch import Scratch
 
 XLSX_ROWS = 1_048_576
 MOST_LAYOUTS = 100  # with sheets of their own, each of which holds a file open. Any more share the last
 LOOKS = {"plain": {}, "doubtful": {"bg_color": "#FFE699"}, "words": {"font_color": "#999999"}}
 PICTURE_SIZE = (150, 30)  # pixels on the screen
+ABOUT_WIDTHS = (280, 640)  # pixels
 OTHER = 0  # stands for a layout, for the rows that are of no table
 
 
-def write_xlsx(rows: Iterable[Row], file: IO[bytes], definition: Definition | None) -> None:
+def write_xlsx(rows: Iterable[Row], file: IO[bytes], definition: Definition | None, about: About) -> None:
     import xlsxwriter
 
     with (
-        tempfile.TemporaryDirectory(prefix="numerant-xlsx-") as folder,
-        xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder}) as workbook,
+        Scratch() as scratch,
+        xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": str(scratch.path)}) as workbook,
     ):
-        book = _Book(workbook, Path(folder))
+        book = _Book(workbook, scratch.path)
         if definition:
             sheet = _Sheet(book, "readings", [Entry(each.name) for each in exported(definition)], definition)
             for row in rows:
                 sheet.write(row)
         else:
             _write_by_layout(rows, book)
+        _write_about(about, book)
+
+
+def _write_about(about: About, book: "_Book") -> None:
+    sheet, row = book.workbook.add_worksheet("about"), 0
+    style = book.workbook.add_format({"text_wrap": True, "align": "left", "valign": "top"})
+    for column, width in enumerate(ABOUT_WIDTHS):
+        sheet.set_column_pixels(column, column, width)
+    for label, value in about.lines():
+        if value is None and row:
+            row += 1
+        sheet.write_string(row, 0, _as_text(label), book.title if value is None else style)
+        if isinstance(value, str):
+            sheet.write_string(row, 1, _as_text(value), style)
+        elif value is not None:
+            sheet.write_number(row, 1, value, style)
+        row += 1
+
+
+def _as_text(text: str) -> str:
+    """XlsxWriter takes text of this shape for ready-made XML, and a file may have any name."""
+    return f"{text} " if text.startswith("<r>") else text
 
 
 def _write_by_layout(rows: Iterable[Row], book: "_Book") -> None:
@@ -145,8 +169,7 @@ class _Sheet:
                 beyond += 1
 
     def _write_text(self, column: int, text: str, style: Any) -> None:
-        # XlsxWriter takes text of this shape for ready-made XML, and a file may have any name.
-        self._sheet.write_string(self._row, column, f"{text} " if text.startswith("<r>") else text, style)
+        self._sheet.write_string(self._row, column, _as_text(text), style)
 
     def _show(self, column: int, data_url: str, description: str) -> bool:
         if not (kept := self._book.keep(data_url)):

@@ -5,11 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from numerant.answers import UNDER_WAY
+from numerant.errors import Conflict
 from numerant_service.http.problems import problems
 from numerant_service.http.routes.stacks import UNCACHED
 from numerant_service.http.services import Svc
 from numerant_service.http.structs import described, reply
-from numerant_service.stacks import cells, review
+from numerant_service.stacks import cells, review, samples
 from numerant_service.stacks.cell_ids import CELL_ID
 from numerant_service.stacks.resolved import ResolvedStack
 from numerant_service.stacks.still_open import still_open
@@ -66,6 +68,20 @@ def review_stack(
 ) -> Response:
     """The doubtful cells, in order, with their pictures. A cell leaves the list when it is corrected or confirmed."""
     return reply(review.review(services.stacks.resolved(id), after, limit))
+
+
+@router.get("/stacks/{id}/sample", responses=described(Review))
+def sample_stack(id: str, services: Svc, count: Annotated[int, Query(ge=1, le=MOST_CELLS)] = 100) -> Response:
+    """Unflagged cells, drawn at random, blanks and words among them. `total` is how many there were to draw from.
+
+    Confirm or correct each, in order, and the stack's `quality` says how many errors remain. A cell is drawn again
+    until it has an answer.
+    """
+    if services.stacks.get(id).status in UNDER_WAY:
+        raise Conflict("The stack is still being read. Draw a sample once all of it has been.")
+    drawn = reply(samples.sample(services.stacks.resolved(id), count))
+    drawn.headers.update(UNCACHED)
+    return drawn
 
 
 @router.get("/stacks/{id}/open", responses=described(StillOpen))
