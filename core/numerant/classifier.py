@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from numerant.inputs.documents import PageEntry
     from numerant.pages import Form, FormStore, PageModels
+    from numerant.pages.learning.learnt import Learnt
     from numerant.pages.runner import Outcome
 
 
@@ -116,6 +117,7 @@ class Classifier:
         *,
         pictures: bool = False,
         processes: int | None = None,
+        learnt: "Learnt | None" = None,
     ) -> "Generator[Outcome, None, None]":
         """Each page's candidates, from child processes."""
         from numerant.pages import form_to_bytes
@@ -124,9 +126,8 @@ class Classifier:
         if not entries:
             raise InvalidInput("There are no images or PDFs to read.")
         origin = self.model_for(NumberTask, ()).origin
-        return run_pages(
-            entries, Job(self._settings, origin, form_to_bytes(form) if form else None, pictures), processes
-        )
+        job = Job(self._settings, origin, form_to_bytes(form) if form else None, pictures, learnt)
+        return run_pages(entries, job, processes)
 
     @cached_property
     def page_models(self) -> "PageModels":

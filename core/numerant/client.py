@@ -100,16 +100,28 @@ class Client:
             # The reply comes only when every image has been read.
             return self._json("POST", "/datasets", data={"name": name}, files={"file": file}, timeout=None)
 
-    def read_stack(self, *paths: PathLike, output: PathLike, form: str | None = None) -> dict[str, Any]:
-        """Have files and folders read into an .xlsx, .csv or .json file. Returns the stack, which the service keeps."""
+    def read_stack(
+        self,
+        *paths: PathLike,
+        output: PathLike,
+        form: str | None = None,
+        learn: bool = False,
+        learnt_from: str | None = None,
+    ) -> dict[str, Any]:
+        """Have files and folders read into an .xlsx, .csv or .json file. Returns the stack, which the service keeps.
+
+        With `learn`, it first learns its writers' hands. `learnt_from` is a stack that has done so, or `form`.
+        """
         if (kind := Path(output).suffix.lower()[1:]) not in ("xlsx", "csv", "json"):
             raise errors.InvalidInput(f"Got {output}; the output's name must end in .xlsx, .csv or .json.")
-        parts = {name: value for name, value in (self._choice | {"form": form}).items() if value}
+        given = self._choice | {"form": form, "learnt_from": learnt_from}
+        parts = {name: value for name, value in given.items() if value}
         with ExitStack() as opened:
             files = [("file", _as_part(path, Path(path).resolve().name, opened)) for path in paths]
             url = "/stacks/" + self._json("POST", "/stacks", data=parts, files=files, timeout=None)["id"]
         if (stack := self._ended(url))["error"]:
             raise errors.NumerantError(f"{url} failed: {stack['error']}")
+        stack = self.learn(stack) if learn else stack
         Path(output).write_bytes(self._request("GET", f"{url}/results", params={"format": kind}, timeout=None))
         return stack
 
@@ -124,6 +136,11 @@ class Client:
     def quality(self, stack: Mapping[str, Any] | str) -> dict[str, Any] | None:
         """`checked`, `wrong`, `low`, `high` and `summary`; None until a cell of a `sample` has been answered."""
         return self._json("GET", _stack_url(stack))["quality"] or None
+
+    def learn(self, stack: Mapping[str, Any] | str, timeout: float | None = None) -> dict[str, Any]:
+        """Have a stack learn its writers' hands, and wait. Returns it; its `learning` says what came of that."""
+        self._json("POST", f"{_stack_url(stack)}/learn")
+        return self._ended(_stack_url(stack), timeout)
 
     def train(self, base: str | None = None, **keys: Any) -> dict[str, Any]:
         """Queue a job, with the keys of POST /train, and return it."""

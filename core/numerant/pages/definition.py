@@ -94,7 +94,7 @@ class Definition(BaseModel):
     @classmethod
     def _without_labels(cls, given: Any) -> Any:
         """So that what a form's GET gave can be edited and sent back, and a file can name its own sheet."""
-        labels = ("name", "pages", "sheet", "left_out")
+        labels = ("name", "pages", "sheet", "left_out", "learnt_from")
         return {key: value for key, value in given.items() if key not in labels} if isinstance(given, dict) else given
 
     @model_validator(mode="after")

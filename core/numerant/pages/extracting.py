@@ -33,7 +33,10 @@ class Extraction:
         return len(self._starts) - 1
 
     def pages(self) -> Iterator[RecognisedPage]:
-        return (self._outcome(number).page for number in range(1, len(self) + 1))
+        return map(self.page, range(1, len(self) + 1))
+
+    def page(self, number: int) -> RecognisedPage:
+        return self._outcome(number).page
 
     def picture(self, number: int) -> Page:
         """Of a page, from 1, if the run kept them."""
@@ -41,13 +44,17 @@ class Extraction:
         assert outcome.jpeg and outcome.page.size
         return from_jpeg(outcome.jpeg, outcome.page.size)
 
+    def replace(self, pages: Iterable[RecognisedPage]) -> "Extraction":
+        """Another, with these readings and the same pictures."""
+        return Extraction(Outcome(page, self._outcome(page.source.number).jpeg) for page in pages)
+
     def sheets(
         self, definition: Definition | None, threshold: float | None = None, *, pictures: bool = False
     ) -> Iterator[Sheet]:
         survey = Survey(self.pages(), len(self), definition, threshold)
         resolver = Resolver(survey)
         for group in survey.groups:
-            sheet = resolver.resolve(group, [self._outcome(each.source.number).page for each in group.pages])
+            sheet = resolver.resolve(group, [self.page(each.source.number) for each in group.pages])
             for page in sheet if pictures else ():
                 add_pictures(worth_showing(page.cells.values()), partial(self.picture, page.source.number))
             yield sheet

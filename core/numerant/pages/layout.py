@@ -43,11 +43,12 @@ Address = FieldAddress | CellAddress | StrayAddress
 
 class Region(NamedTuple):
     address: Address
-    corners: Corners  # in the pixels of the page's picture; this is what is read, and shown to a person
+    corners: Corners  # in the pixels of the page's picture; this is what a person is shown
     writing: Writing
     doubt: str | None = None  # why it may be the wrong place, or not all of the writing
     span: tuple[int, int] | None = None  # of a merged cell: its rows and columns, or (0, 0) for the places it covers
-    cut: Cut | None = None  # what to read, if that is not simply the page within `corners`
+    writing_corners: Corners | None = None  # what to read, if that is less than a person is shown
+    cut: Cut | None = None  # what to read, if print had to be rubbed out of it
 
 
 class Layout(NamedTuple):

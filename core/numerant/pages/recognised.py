@@ -25,6 +25,7 @@ class Recognised(Struct, omit_defaults=True):
     lines: int = 0  # of writing
     doubt: str | None = None
     span: tuple[int, int] | None = None
+    writing_corners: list[list[float]] | None = None  # what was read, if that is not all within `corners`
     settled: Cell | None = None  # in a stack of format 1, which kept the final reading and no candidates
 
 

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from numerant.answers import DigitInNumber
+from numerant.arrays import Array
 from numerant.errors import NotFound
 from numerant.inputs.documents import Page
 from numerant.pages.cutting import Cut, cut, read_cuts
@@ -36,17 +38,21 @@ def recognise(
     found = [
         Recognised(
             each.address,
-            ((each.corners + 0.5) * zoom).round(1).tolist(),
+            _in_own_pixels(each.corners, zoom),
             inked=each.writing.plain,
             lines=each.writing.lines,
             doubt=each.doubt,
             span=each.span,
+            writing_corners=None if each.writing_corners is None else _in_own_pixels(each.writing_corners, zoom),
         )
         for each in regions
     ]
 
     def cut_of(at: int) -> Cut:
-        return regions[at].cut or cut(page.picture, regions[at].corners)
+        region = regions[at]
+        return region.cut or cut(
+            page.picture, region.corners if region.writing_corners is None else region.writing_corners
+        )
 
     written = [at for at, each in enumerate(regions) if not each.writing.bare]
     rules = (column if (column := defined[at]) and column.holds_numbers else NO_RULES for at in written)
@@ -62,7 +68,7 @@ def recognise(
         if (column := defined[at]) and column.kind == "tick":
             found[at].tick = round(tick_probability(cut(page.picture, regions[at].corners)), 6)
 
-    grids = [((grid + 0.5) * zoom).round(1).tolist() for grid in layout.grids]
+    grids = [_in_own_pixels(grid, zoom) for grid in layout.grids]
     return RecognisedPage(source, origin, "located", None, page.size, found, grids, layout.form_page, [*layout.notes])
 
 
@@ -72,6 +78,10 @@ def foreignness(evidence: Evidence | None) -> float:
         return 0
     total = sum(evidence.texts.values())
     return sum(odds for text, odds in evidence.texts.items() if FOREIGN in text) / total if total else 1
+
+
+def _in_own_pixels(points: Array, zoom: float) -> Any:
+    return ((points + 0.5) * zoom).round(1).tolist()
 
 
 def _defined(region: Region, layout: Layout, definition: Definition | None) -> Column | None:

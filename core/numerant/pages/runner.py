@@ -14,6 +14,8 @@ from msgspec import Struct
 from numerant import limits
 from numerant.errors import InvalidInput, TooLarge
 from numerant.inputs.documents import PageEntry
+from numerant.pages.learning.learnt import Learnt
+from numerant.pages.learning.rereading import cuts_of, has_writing, reread
 from numerant.pages.locating.by_hand import NOT_PLACED, Placing
 from numerant.pages.locating.forms.store import form_from_bytes
 from numerant.pages.models import PageModels
@@ -38,6 +40,7 @@ class Job(NamedTuple):
     origin: ModelVersion  # of the model that reads numbers
     form: bytes | None  # from `form_to_bytes`
     keeps_pictures: bool
+    learnt: Learnt | None = None  # gives the numbers a second reading
 
 
 class Outcome(Struct):
@@ -116,12 +119,15 @@ class _Recogniser:
         registry = Registry(Storage(job.settings))
         self._job, self._form = job, form_from_bytes(job.form) if job.form else None
         self._models = PageModels(registry.load(job.origin.model, job.origin.version), registry.load_for_serving)
+        self._learnt = job.learnt.model() if job.learnt else None
 
     def __call__(self, entry: PageEntry, source: Source, placing: Placing) -> Outcome:
         page = None
         try:
             page = entry.load()
             found = recognise_page(page, self._models, self._form, source, placing)
+            if self._learnt and has_writing(found):
+                found = reread(found, cuts_of(found, page, self._form, self._models.numbers), self._learnt)
         except (InvalidInput, TooLarge) as error:
             found = RecognisedPage(source, self._job.origin, "invalid", str(error), page.size if page else None)
         return Outcome(found, to_jpeg(page) if page and self._job.keeps_pictures else None)

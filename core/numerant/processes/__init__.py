@@ -5,6 +5,6 @@ over the child would have the parent too. They also import the caller's main scr
 """
 
 from numerant.processes.supervisor import Child, Crashed, OutOfTime
-from numerant.processes.system import cores, lower_priority
+from numerant.processes.system import TRAINING_MEMORY, cores, lower_priority
 
-__all__ = ["Child", "Crashed", "OutOfTime", "cores", "lower_priority"]
+__all__ = ["TRAINING_MEMORY", "Child", "Crashed", "OutOfTime", "cores", "lower_priority"]

@@ -7,6 +7,10 @@ import struct
 import sys
 from contextlib import suppress
 
+# The environment for a process that trains. Otherwise glibc hands each step's large buffers back to the kernel, and a
+# quarter of the time goes on page faults.
+TRAINING_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_ARENA_MAX": "1", "MALLOC_TOP_PAD_": str(256 * 2**20)}
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 import typer
 
 from numerant.errors import InvalidInput
-from numerant_service.cli import forms
+from numerant_service.cli import forms, learning
 from numerant_service.cli.common import ModelOption, VersionOption, printable
 from numerant_service.cli.predict import Threshold
 
@@ -26,6 +26,12 @@ def extract(
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="An .xlsx, .csv or .json file. By default, CSV is printed.")
+    ] = None,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Learn the writers' hands from these pages, and read them again.")
+    ] = False,
+    learnt_from: Annotated[
+        str | None, typer.Option(help="Read with what earlier pages taught: `form`, or a stack's id.")
     ] = None,
     processes: Annotated[int | None, typer.Option(min=1, help="By default, one for each core.")] = None,
     model: ModelOption = None,
@@ -45,11 +51,16 @@ def extract(
     reader, own = forms.classifier(model, version), None
     if form is not None:
         own = forms.from_files([], Path(form), reader) if form.endswith(".json") else reader.forms.load(form)
+    stored = form if form and not form.endswith(".json") else None
+    learnt = learning.offered(learnt_from, stored, is_learning=learn)
     definition, counts = own.definition if own else None, Counter[str]()
     with (
         Documents(paths) as entries,
         _whole_or_not_at_all(output) as file,
-        forms.extraction(entries, reader, own, pictures=kind == "xlsx", processes=processes) as extraction,
+        forms.extraction(
+            entries, reader, own, pictures=learn or kind == "xlsx", processes=processes, learnt=learnt
+        ) as first,
+        learning.read_again(first, reader, own, stored, threshold) if learn else first as extraction,
     ):
         sheets = extraction.sheets(definition, threshold, pictures=kind == "xlsx")
         write_spreadsheet(_counted(sheets, counts), file, kind, definition)

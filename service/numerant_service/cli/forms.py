@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numerant.inputs.documents import Documents
     from numerant.pages import Form, FormInfo
     from numerant.pages.extracting import Extraction
+    from numerant.pages.learning.learnt import Learnt
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 
@@ -124,13 +125,14 @@ def extraction(
     *,
     pictures: bool = False,
     processes: int | None = None,
+    learnt: "Learnt | None" = None,
 ) -> "Extraction":
     """Recognise the pages, under a progress bar."""
     from numerant.pages.extracting import Extraction
 
     _say_left_out(entries)
     with (
-        closing(reader.recognise(entries, form, pictures=pictures, processes=processes)) as outcomes,
+        closing(reader.recognise(entries, form, pictures=pictures, processes=processes, learnt=learnt)) as outcomes,
         progress_bar() as bar,
     ):
         return Extraction(bar.track(outcomes, total=len(entries), description="reading"))

@@ -1,16 +1,20 @@
 """The worker's side of a stack. One job queues a run's parts, which any worker may take."""
 
 import asyncio
+import os
+from types import NoneType
 from typing import Any
 
 import msgspec
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
-from numerant.errors import NumerantError
-from numerant.processes import cores
+from numerant.errors import NumerantError, TrainingFailed
+from numerant.pages.runner import TRIES
+from numerant.processes import TRAINING_MEMORY, Child, Crashed, cores
 from numerant.registry.outages import StorageOutage
 from numerant.settings import Settings
 from numerant_service.jobs.kinds import STACKS
+from numerant_service.stacks.learner import Learner
 from numerant_service.stacks.reader import Order, RunReader
 
 JOBS_AT_ONCE = 2 * cores()  # so that each core's next part is at hand
@@ -43,6 +47,19 @@ async def _carry_out(given: dict[str, Any]) -> dict[str, Any]:
     return outcome
 
 
+async def _learn(order: Order) -> None:
+    child = Child(Learner, Settings(), order.stack, order.learning, environment=TRAINING_MEMORY | dict(os.environ))
+    try:
+        for _ in range(TRIES):
+            try:
+                return await asyncio.to_thread(child.call, returns=NoneType)
+            except Crashed as crash:
+                cause = crash
+        raise TrainingFailed(f"Its process died {TRIES} times, the last with {cause}.")
+    finally:
+        child.close()
+
+
 class _Readers:
     """At most one at work for each core."""
 
@@ -53,6 +70,9 @@ class _Readers:
     async def carry_out(self, order: Order) -> int:
         """Gives the number of parts that are to be queued."""
         async with self._cores:
+            if order.learning:
+                await _learn(order)
+                return 0
             reader = await self._take(order)
             try:
                 if order.part is not None:

@@ -16,7 +16,7 @@ from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from numerant.errors import Unavailable
-from numerant.processes import Child, Crashed, lower_priority
+from numerant.processes import TRAINING_MEMORY, Child, Crashed, lower_priority
 from numerant.registry.storage import Storage
 from numerant.settings import Settings
 from numerant_service import logs
@@ -128,7 +128,7 @@ async def _train(order: dict[str, Any]) -> dict[str, Any]:
 
 
 async def _run_child(order: dict[str, Any]) -> Update:
-    child, update = Child(Training, order), Update()
+    child, update = Child(Training, order, environment=TRAINING_MEMORY | dict(os.environ)), Update()
     try:
         while not (update.version or update.error):
             update = Update.model_validate(await asyncio.to_thread(child.call, returns=dict))

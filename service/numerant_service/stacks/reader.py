@@ -8,6 +8,7 @@ from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
 from numerant.settings import Settings
 from numerant_service.stacks.folder import Folder
+from numerant_service.stacks.offers import Offers
 from numerant_service.stacks.originals import Originals
 from numerant_service.stacks.own_columns import OwnColumns
 from numerant_service.stacks.placings import Placings
@@ -20,11 +21,13 @@ class Order(Struct):
     stack: str
     run: int
     part: int | None = None  # from 0; with none, queue the run's parts
+    learning: int | None = None  # the number of an attempt to learn from the run, instead
 
     @property
     def job_id(self) -> str:
         """A run's jobs share a prefix, and so do a stack's."""
-        return f"{self.stack}-{self.run}-{'' if self.part is None else self.part}"
+        last = f"learning{self.learning}." if self.learning else "" if self.part is None else self.part
+        return f"{self.stack}-{self.run}-{last}"
 
 
 class RunReader:
@@ -37,7 +40,10 @@ class RunReader:
         origin = Registry(storage).card(self._run.model, self._run.version).origin
         self._originals = Originals(self.stack.folder)
         self._sources = list(sources_of(self._originals.entries))
-        self._runner = PageRunner(Job(settings, origin, form_to_bytes(form) if form else None, keeps_pictures=True))
+        source = self._run.learnt_from
+        learnt = Offers(storage, settings.home).load(source, self.stack.record.form) if source else None
+        packed = form_to_bytes(form) if form else None
+        self._runner = PageRunner(Job(settings, origin, packed, keeps_pictures=True, learnt=learnt))
 
     def read(self, part: int) -> None:
         pages, placings = [], Placings(self.stack.folder)

@@ -23,6 +23,7 @@ from numerant.registry.model import Model
 from numerant.tasks.base import ModelVersion
 from numerant_service.stacks import first_format
 from numerant_service.stacks.folder import Folder
+from numerant_service.stacks.learnings import Learnings
 from numerant_service.stacks.originals import listed_pages, store_originals
 
 FORMAT = 2
@@ -46,6 +47,7 @@ class Run(Struct):
     started: datetime
     model: str
     version: str
+    learnt_from: str | None = None
 
 
 class StoredStack:
@@ -57,7 +59,9 @@ class StoredStack:
         self.parts = -(-self.record.pages // PART_PAGES)
 
     @classmethod
-    def create(cls, folder: Folder, entries: Documents, form: tuple[str, Form] | None, model: Model) -> Self:
+    def create(
+        cls, folder: Folder, entries: Documents, form: tuple[str, Form] | None, model: Model, learnt_from: str | None
+    ) -> Self:
         """With its first run. It takes a copy of the form, which may then be changed or deleted."""
         if not entries:
             raise InvalidInput("There are no images or PDFs to read.")
@@ -65,7 +69,7 @@ class StoredStack:
         if form:
             folder.fill("form.npz", form_to_bytes(form[1]))
             folder.fill("definition.json", form[1].definition.model_dump_json(exclude_defaults=True).encode())
-        folder.fill(_run_file(1), _new_run(1, model))
+        folder.fill(_run_file(1), _new_run(1, model, learnt_from))
         name, left_out = form[0] if form else None, entries.left_out[:LISTED_LEFT_OUT]
         record = Record(datetime.now(UTC), name, entries[0].file, len(entries), left_out, title=_title(entries))
         folder.publish(msgspec.json.encode(record))
@@ -87,14 +91,14 @@ class StoredStack:
         latest = max((int(name.split("/")[1]) for name in names if name.endswith("/run.json")), default=1)
         return self.run(latest), sum(len(self.pages_of(part)) for run, part in _parts(names) if run == latest)
 
-    def add_run(self, number: int, model: Model) -> bool:
+    def add_run(self, number: int, model: Model, learnt_from: str | None) -> bool:
         """False if another caller was first. Earlier readings are shown until this run replaces them."""
         parts = _parts(self.folder.names("runs"))
         newest = {part: run for run, part in parts}
         for (run, part), file in parts.items():
             if run < newest[part]:
                 self.folder.remove(file)
-        return self.folder.create(_run_file(number), _new_run(number, model))
+        return self.folder.create(_run_file(number), _new_run(number, model, learnt_from))
 
     def remove_run(self, number: int) -> None:
         self.folder.remove(_run_file(number))
@@ -107,7 +111,12 @@ class StoredStack:
 
     def newest_parts(self) -> dict[int, str]:
         """For each part that has been read, the file of its latest reading."""
-        return {part: file for (_, part), file in _parts(self.folder.names("runs")).items()}
+        newest = {part: (run, file) for (run, part), file in _parts(self.folder.names("runs")).items()}
+        learnt = Learnings(self.folder).adopted()
+        of_run = learnt.started().run if learnt else None
+        return {
+            part: learnt.part_file(part) if learnt and run == of_run else file for part, (run, file) in newest.items()
+        }
 
     def save_picture(self, number: int, jpeg: bytes) -> None:
         self.folder.write(f"pages/{number}.jpg", jpeg)
@@ -161,8 +170,8 @@ def _run_file(run: int, name: str = "run.json") -> str:
     return f"runs/{run}/{name}"
 
 
-def _new_run(number: int, model: Model) -> bytes:
-    return msgspec.json.encode(Run(number, datetime.now(UTC), model.name, model.version))
+def _new_run(number: int, model: Model, learnt_from: str | None) -> bytes:
+    return msgspec.json.encode(Run(number, datetime.now(UTC), model.name, model.version, learnt_from))
 
 
 def _parts(names: list[str]) -> dict[tuple[int, int], str]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from numerant.answers import Cell, PageStatus
 from numerant.arrays import Size
 from numerant.pages import Column, Definition
+from numerant.pages.learning.report import Learning
 from numerant.pages.open_items import OpenKind
 from numerant.pages.quality import Quality
 from numerant.pages.recognised import Point
@@ -31,6 +32,8 @@ class Stack(BaseModel):
     run: int = Field(description="1, and one more each time that it is read again.")
     model: str
     version: str
+    learnt_from: str | None = Field(default=None, description="Whose learning the latest run was read with.")
+    learning: Learning | None = Field(default=None, description="How its latest learning goes, or what came of it.")
     error: str | None = None
     quality: Quality | None = Field(
         default=None, description="Once some of its `sample` has been checked. The list of stacks leaves it null."

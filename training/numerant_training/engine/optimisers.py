@@ -167,11 +167,16 @@ def focused(difficulty: np.ndarray, focus: float, rng: np.random.Generator) -> n
     return np.concatenate([repeated, rng.permutation(count)[len(repeated) :]]).astype(np.int32)
 
 
+def one_cycle(done: Array) -> Array:
+    """The share of the highest learning rate, when this share of the steps is done."""
+    return jnp.interp(done, jnp.array([0, WARM_UP, 1]), jnp.array([0.05, 1, 0]))
+
+
 def update_rule(settings: Optimizer, steps: int) -> optax.GradientTransformation:
     def rate(step: Array) -> Array | float:
         if settings.schedule == "constant":
             return settings.learning_rate
-        return settings.learning_rate * jnp.interp(step / steps, jnp.array([0, WARM_UP, 1]), jnp.array([0.05, 1, 0]))
+        return settings.learning_rate * one_cycle(step / steps)
 
     match settings.kind:
         case "sgd":

@@ -11,19 +11,14 @@ from typing import Any, TypeVar
 import jax
 from joblib import Parallel, cpu_count, delayed
 
+from numerant.processes import TRAINING_MEMORY
 from numerant.registry.home import private_entry
 
 Result = TypeVar("Result")
 Report = Callable[[Any], None]
 
 COMPILED_BYTES = 500 * 10**6
-WORKER_ENVIRONMENT = {
-    "PJRT_NPROC": "1",  # XLA's thread count
-    # glibc would hand each step's large buffers back to the kernel, and a quarter of the time would go on page faults.
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_TOP_PAD_": str(256 * 2**20),
-}
+WORKER_ENVIRONMENT = {"PJRT_NPROC": "1", **TRAINING_MEMORY}  # XLA's thread count
 
 
 def cache_compilation(home: Path) -> None:

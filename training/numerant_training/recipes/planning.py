@@ -56,7 +56,7 @@ class Plan:
 def plan(recipe: Recipe, registry: Registry, outline_of: Callable[[str], Outline]) -> Plan:
     data = outline_of(recipe.dataset)
     parent = registry.card(recipe.parent, recipe.parent_version) if recipe.parent else None
-    recipe = _inherit(recipe, parent) if parent else recipe
+    recipe = inherit(recipe, parent) if parent else recipe
     data = data.part_for(TASKS[recipe.task])
     task = parent.as_task() if parent and not recipe.upgrade else _new_task(recipe, data)
     if parent and (task.side != parent.side or not set(parent.alphabet) <= set(task.alphabet)):
@@ -84,7 +84,7 @@ def _new_task(recipe: Recipe, data: Outline) -> Task[Any, Any]:
     return kind("scale-only" if data.side == 8 else recipe.preprocessing or data.preprocessing, data.side)
 
 
-def _inherit(recipe: Recipe, parent: Card) -> Recipe:
+def inherit(recipe: Recipe, parent: Card) -> Recipe:
     if parent.recipe is None or WEIGHTS not in parent.files:
         raise InvalidRecipe(f"{parent.title} was not trained here, so it has no weights to fine-tune.")
     theirs = Recipe().model_dump(mode="json") | parent.recipe  # a card lacks the keys that are newer than it

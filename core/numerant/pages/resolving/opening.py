@@ -78,7 +78,7 @@ class Opener:
         for region in regions:
             if isinstance(region.address, FieldAddress):
                 draft(region, self.definition.by_name[region.address.name])
-            elif isinstance(region.address, StrayAddress) and (region.address in laid or _may_be_a_number(region)):
+            elif isinstance(region.address, StrayAddress) and (region.address in laid or may_be_a_number(region)):
                 stray = draft(region)
                 stray.decided = stray.decided or doubt(stray.finished(), STRAY)
         return opened
@@ -108,7 +108,7 @@ class Opener:
         return None
 
 
-def _may_be_a_number(region: Recognised) -> bool:
+def may_be_a_number(region: Recognised) -> bool:
     texts = region.evidence.texts if region.evidence else {}
     return any(map(str.isdigit, max(texts, key=texts.__getitem__, default=""))) and not is_words_alone(region)
 

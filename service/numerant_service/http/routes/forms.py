@@ -19,6 +19,7 @@ from numerant.registry.versions import digest
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
 from numerant_service.http.transport import form_data
+from numerant_service.stacks.offers import Offers
 
 router = APIRouter(tags=["forms"], responses=problems(400, 404, 409, 413, 422, 503))
 
@@ -75,12 +76,12 @@ def describe_rules() -> dict[str, Any]:
 
 @router.get("/forms", response_model_exclude_defaults=True)
 def list_forms(services: Svc) -> list[FormInfo]:
-    return services.forms.infos()
+    return [_with_offer(each, services) for each in services.forms.infos()]
 
 
 @router.get("/forms/{name}", response_model_exclude_defaults=True)
 def get_form(name: str, services: Svc) -> FormInfo:
-    return services.forms.info(name)
+    return _with_offer(services.forms.info(name), services)
 
 
 @router.get("/forms/{name}/pages/{page}.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
@@ -129,6 +130,12 @@ def delete_form(name: str, services: Svc) -> Response:
     """Delete a form, and the pictures of its sheets."""
     services.forms.delete(name)
     return Response(status_code=204)
+
+
+def _with_offer(info: FormInfo, services: Services) -> FormInfo:
+    return info.model_copy(
+        update={"learnt_from": Offers(services.registry.storage, services.settings.home).latest_for(info.name)}
+    )
 
 
 async def _definition(parts: FormData) -> bytes | None:

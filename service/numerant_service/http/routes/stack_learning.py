@@ -7,6 +7,7 @@ from numerant.errors import NotFound
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Svc
 from numerant_service.stacks import dataset
+from numerant_service.stacks.views import Stack
 from numerant_training.datasets.store import DatasetInfo
 from numerant_training.evaluation import summary
 
@@ -18,6 +19,21 @@ class DatasetName(BaseModel):
 
     name: str | None = Field(default=None, description="By default, a new one is made up.")
     keep: bool = Field(default=False, description="Keep it when the stack is deleted, as one with a `name` always is.")
+
+
+@router.post("/stacks/{id}/learn", status_code=202)
+def learn_from_stack(id: str, services: Svc) -> Stack:
+    """Have a stack teach itself its writers' hands, and read it again. It needs no corrections, and keeps any it has.
+
+    The stack is `queued` or `running` until that is done, and its `learning` then says what came of it.
+    """
+    return services.stacks.learn(id)
+
+
+@router.delete("/stacks/{id}/learn")
+def stop_learning(id: str, services: Svc) -> Stack:
+    """Cancel the learning. If it has ended, go back to the readings from before it, and delete what it learnt."""
+    return services.stacks.stop_learning(id)
 
 
 @router.post("/stacks/{id}/dataset", status_code=201)

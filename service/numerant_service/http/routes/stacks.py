@@ -28,12 +28,12 @@ from numerant_service.stacks.views import Stack
 router = APIRouter(tags=["stacks"], responses=problems(400, 404, 409, 413, 422, 503))
 
 UNCACHED = {"Cache-Control": "no-store"}
-LONGEST_NAME = 255
 _PARTS = {
     "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
     "form": {"type": "string", "description": "A stored form's name. Without it, tables are read."},
     "model": {"type": "string"},
     "version": {"type": "string"},
+    "learnt_from": {"type": "string", "description": "Read with what a stack has learnt: its id, or `form`."},
 }
 _UPLOAD = {"multipart/form-data": {"schema": {"type": "object", "properties": _PARTS, "required": ["file"]}}}
 _FILES: dict[int | str, dict[str, Any]] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
@@ -140,19 +140,23 @@ async def stack_results(id: str, services: Svc, format: Format = "json") -> Stre
 
 @router.post("/stacks/{id}/read", status_code=202)
 def read_stack_again(id: str, services: Svc, choice: ModelChoice | None = None) -> Stack:
-    """Read the stack again, with the live model or a named one. Every correction stays."""
-    choice = choice or ModelChoice()
-    return services.stacks.read_again(id, _model(services, choice.model, choice.version))
+    """Read the stack again, with the live model or a named one. Every correction stays.
+
+    Unless a model is named, what the stack has learnt is used too.
+    """
+    model, version = (choice.model, choice.version) if choice else (None, None)
+    return services.stacks.read_again(id, _model(services, model, version), as_learnt=not (model or version))
 
 
 def _submit(parts: FormData, services: Services) -> Stack:
     files = form_data.files(parts)
-    name, model, version = (parts.get(key) or None for key in ("form", "model", "version"))
-    if not files or isinstance(name, UploadFile) or isinstance(model, UploadFile) or isinstance(version, UploadFile):
-        raise InvalidInput("Send one or more 'file', each with a file name. 'form', 'model' and 'version' are texts.")
+    given = [parts.get(key, "") for key in ("form", "model", "version", "learnt_from")]
+    if not files or any(isinstance(each, UploadFile) for each in given):
+        raise InvalidInput("Send one or more 'file', each with a file name. The other parts are texts.")
+    name, model, version, learnt_from = (str(each) or None for each in given)
     form, reader = (name, services.forms.load(name)) if name else None, _model(services, model, version)
-    with Documents(((each.filename or "file")[-LONGEST_NAME:], each.file) for each in files) as entries:
-        return services.stacks.submit(entries, form, reader)
+    with Documents((each.filename or "file", each.file) for each in files) as entries:
+        return services.stacks.submit(entries, form, reader, learnt_from)
 
 
 def _model(services: Services, name: str | None, version: str | None) -> Model:

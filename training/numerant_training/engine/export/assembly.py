@@ -10,7 +10,9 @@ from numerant_training.datasets.samples import Samples
 from numerant_training.engine.export import test_time_augmentation
 from numerant_training.engine.export.quantising import quantised
 from numerant_training.engine.fit import Fitted
+from numerant_training.engine.network import Network
 from numerant_training.engine.onnx_builder import OnnxBuilder
+from numerant_training.engine.steps import Weights
 from numerant_training.evaluation.calibration import temperature
 from numerant_training.recipes.schema import Recipe
 
@@ -26,6 +28,13 @@ def export(recipe: Recipe, networks: Sequence[Fitted], validation: Samples) -> b
     head = networks[0].network.head
     matrix = head.answer_matrix()
     return _as_model(graph, result, networks[0], head.classes if matrix is None else matrix.shape[1])
+
+
+def uncalibrated(network: Network, weights: Weights, height: int) -> bytes:
+    """One line network as it is, which takes no samples and next to no time."""
+    graph = OnnxBuilder()
+    result = graph.add("Softmax", network.export(weights, "pixels", graph), axis=-1)
+    return graph.as_model(["N", height, "width"], result, ["N", "columns", network.head.classes])
 
 
 def _as_model(graph: OnnxBuilder, result: str, fitted: Fitted, classes: int) -> bytes:

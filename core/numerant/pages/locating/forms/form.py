@@ -24,6 +24,7 @@ from numerant.pages.locating.forms.other_sheets import has_another_sheet
 from numerant.pages.locating.forms.placing import SMALLEST, Placement, place_among, place_by_corners, tell_apart
 from numerant.pages.locating.forms.printing import FieldPrint
 from numerant.pages.locating.forms.reprints import sections_of
+from numerant.pages.marks import Writing
 from numerant.pages.models import PageModels
 from numerant.registry.model import Model
 
@@ -112,6 +113,15 @@ class Form:
     def fields_on(self, number: int) -> list[FormField]:
         return [field for field in self.definition.fields if field.page == number]
 
+    def cuts_at(self, picture: Picture, number: int, corners: Sequence[Corners], model: Model) -> list[Cut]:
+        """What is read of each field of a page, from 1, given where they were located."""
+        cuts = [cut(picture, each) for each in corners]
+        return [read for read, _, _ in self._without_print(cuts, number, model)]
+
+    def _without_print(self, cuts: list[Cut], number: int, model: Model) -> Iterator[tuple[Cut, Writing, str | None]]:
+        blanks = [self.pages[number - 1].blank_of(*pair) for pair in zip(self.fields_on(number), cuts, strict=True)]
+        return self._print_of(number, model).separate(cuts, blanks)
+
     def _regions(self, page: Page, model: Model, number: int, placement: Placement) -> Iterator[Region]:
         own, fields, field_print = self.pages[number - 1], self.fields_on(number), self._print_of(number, model)
         sections = sections_of(self._landmarks_of(number), placement, field_print.is_of_a_blank)
@@ -119,9 +129,8 @@ class Form:
         # Boxes that are printed in a pale colour are meant to vanish in a scan.
         boxes_vanished = sum(each.hidden > 0.9 for each in placed) > max(2, len(fields) / 2)
         cuts = [cut(page.picture, each.corners) for each in placed]
-        separated = field_print.separate(cuts, [own.blank_of(*pair) for pair in zip(fields, cuts, strict=True)])
         for field, section, place, whole, (read, writing, print_doubt) in zip(
-            fields, sections, placed, cuts, separated, strict=True
+            fields, sections, placed, cuts, self._without_print(cuts, number, model), strict=True
         ):
             covered = PARTLY_COVERED if place.hidden and not boxes_vanished else None
             doubt = place.doubt or section.doubt or covered or print_doubt

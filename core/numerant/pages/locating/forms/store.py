@@ -12,10 +12,12 @@ from pydantic import BaseModel, Field
 from numerant.errors import Conflict, NotFound
 from numerant.inputs.images import encode_png
 from numerant.pages.definition import Column, Definition, FormField
+from numerant.pages.learning.learnt import Learnt
 from numerant.pages.locating.forms.form import Form, FormPage, LeftOut
 from numerant.registry.storage import Storage, checked_name, pack, unpack
 
-KEPT_LOADED = 8
+KEPT_LOADED, KEPT_OFFERS = 8, 20
+LEARNT, OFFERS = "learnt.msgpack", "offers.json"
 
 
 class PageInfo(BaseModel):
@@ -33,6 +35,9 @@ class FormInfo(BaseModel):
     blank: bool | None = None
     pages: list[PageInfo]
     left_out: list[LeftOut] = Field(default=[], description="The sheets just sent that were of no use, and why.")
+    learnt_from: str | None = Field(
+        default=None, description="If its pages have taught a model: give this to POST /stacks to read with that."
+    )
 
 
 class FormStore:
@@ -93,6 +98,23 @@ class FormStore:
         self._storage.delete(_key(name))
         self._storage.clear(f"forms/{name}/")
         self._loaded = {}
+
+    def offer(self, name: str, source: str, learnt: Learnt | None = None) -> None:
+        """Note that a stack has learnt from the form's pages. With `learnt`, the form keeps the model itself."""
+        if learnt:
+            self._storage.write(_key(name, LEARNT), learnt.packed())
+        others = [each for each in self.offers(name) if each != source]
+        self._storage.write(_key(name, OFFERS), json.dumps([source, *others][:KEPT_OFFERS]).encode())
+        if not self._storage.exists(_key(name)):  # it has been deleted, perhaps just now
+            for file in (LEARNT, OFFERS):
+                self._storage.delete(_key(name, file))
+
+    def offers(self, name: str) -> list[str]:
+        """The latest first. A stack among them may have gone."""
+        return list(json.loads(self._storage.read(_key(name, OFFERS)) or b"[]"))
+
+    def learnt(self, name: str) -> Learnt | None:
+        return Learnt.unpacked(stored) if (stored := self._storage.read(_key(name, LEARNT))) else None
 
     def _record(self, name: str) -> bytes:
         if (record := self._storage.read(_key(name))) is None:
