@@ -1,4 +1,5 @@
 import csv
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ import paper
 from helpers import data_file
 from numerant.errors import Conflict, InvalidInput, NotFound
 from numerant.inputs.documents import load_page
-from numerant.pages import Definition, FormStore, make_form, read_page
+from numerant.pages import Definition, Form, FormStore, make_form, read_page
+from numerant.pages.locating.forms.form import FormPage
 
 NUMBERS = ("237", "45", "282")
 
@@ -141,3 +143,18 @@ def test_real_photos_of_like_blocks_are_placed_on_their_true_boxes(models):
         box = read_page(load_page(folder / line["file"]), models, form).fields[line["field"]].box
         true = [int(line[side]) for side in ("left", "top", "right", "bottom")]
         np.testing.assert_allclose(box, true, atol=0.5 * (true[3] - true[1]))
+
+
+def test_columns_of_bold_writing_do_not_pull_a_sheet_out_of_place(models):
+    blank, xs, ys = paper.table([[""] * 6] * 14, cell=(160, 60))
+    paper.printed(blank, "Heights of the seedlings, in millimetres", 140, 200, 1.3)
+    filled = blank.copy()
+    for x, y in product(xs[:-1], ys[:-1]):
+        paper.printed(filled, "88", x + 40, y + 44, 1.2)
+    definition = Definition(fields=[{"name": "first", "box": [xs[0], ys[0], xs[1], ys[1]]}])
+    form = Form(definition, [FormPage(blank, paper.SIZE, blank, 1)])
+
+    (region,) = form.locate(paper.as_page(filled), models).regions
+
+    assert region.doubt is None
+    assert np.abs(region.corners[0] - (xs[0], ys[0])).max() < 3

@@ -31,10 +31,10 @@ def sheet(seed=None):
     for field in FIELDS if seed is not None else ():
         truth.append("".join(rng.choice(list("44441235689"), 2)))
         for at, digit in enumerate(truth[-1]):
-            x, y = np.array(field["box"][:2]) + (40 + 30 * at, 44) + rng.integers(-2, 3, 2)
+            x, y = np.add(field["box"][:2], (40 + 30 * at, 44)) + rng.integers(-2, 3, 2)
             if digit == "4":
                 strokes = [[(0, -24), (18, -24), (0, 0), (18, 0)], [(2, -12), (8, -12), (12, -12), (17, -12)]]
-                cv2.polylines(page, list(np.array(strokes) + (x, y)), False, 20, 2, cv2.LINE_AA)
+                cv2.polylines(page, list(np.add(strokes, (x, y))), False, 20, 2, cv2.LINE_AA)
             else:
                 paper.printed(page, digit, x, y, 1.1)
     return paper.file_of(page), truth
@@ -98,7 +98,7 @@ def test_what_is_learnt_outlives_kill_9_serves_later_stacks_and_goes_with_its_st
         assert "learnt_from" not in server.get("/forms/heights").json()
         refused = server.post("/stacks", files={"file": third}, data={"learnt_from": identity})
         assert (refused.status_code, "has learnt nothing" in refused.text) == (404, True)
-        assert not [file for file in (home / "stacks").rglob("*") if file.name == "model"]
+        assert not [file for file in (home / "store").rglob("*") if file.name == "model"]
 
 
 def test_cancelling_ends_the_process_and_leaves_the_readings(home):

@@ -90,6 +90,9 @@ def fits(reference: InkMap, page: InkMap, thorough: bool = False) -> Iterator[Fi
         tried = [refined(reference, page, guess) for guess in _likeliest(reference, page, guesses)]
         if tried:
             yield max(tried, key=lambda each: each.correlation)
+    # Seen coarsely, a column of bold writing looks like a rule, so refining may have spoilt a good guess.
+    for guesses in _guesses(reference, page) if thorough else ():
+        yield from (Fit(each, _likeness(reference, page, each)) for each in _likeliest(reference, page, guesses)[:1])
 
 
 def _likeliest(reference: InkMap, page: InkMap, guesses: list[Array]) -> list[Array]:
@@ -202,7 +205,8 @@ def _by_features(reference: InkMap, page: InkMap, most: int) -> list[Array]:
 def _paper(grey: Picture) -> Array | None:
     """The corners, clockwise, of a light sheet that lies on something darker."""
     small = cv2.morphologyEx(cv2.blur(grey, (4, 4))[::4, ::4].copy(), cv2.MORPH_CLOSE, kernel(5, 5))
-    light = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1]
+    # By ratios of brightness, since paper in a shadow is darker than the rest by more than it is lighter than a desk.
+    light = cv2.threshold((45 * np.log1p(small, dtype=np.float32)).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[1]
     outlines = cv2.findContours(
         cv2.morphologyEx(light, cv2.MORPH_OPEN, kernel(7, 7)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )[0]
