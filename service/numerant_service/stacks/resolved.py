@@ -98,10 +98,6 @@ class ResolvedStack:
         given = [self.survey.opener.by_layout.get(layout) for layout in self.survey.shapes]
         return self.definition or (given[0] if given and all(each == given[0] for each in given) else None)
 
-    @property
-    def corrections(self) -> Corrections:
-        return self._log.current()
-
     def sheets(self, start: int = 1, stop: int | None = None) -> Iterator[Sheet]:
         """Those that have a page in the range. A page that has not been read is a sheet by itself, and `invalid`."""
         resolver = Resolver(self.survey, self._log.current())
