@@ -81,7 +81,7 @@ def _as_read(stack: ResolvedStack) -> ReadStack:
         lambda number: stored.picture(page(number)),
         OwnColumns(stored).form(),
         stack.definition,
-        corrections=stack.corrections,
+        corrections=stack.corrections(),
         given_columns=stack.given_columns,
         set_aside=frozenset(stack.readings.placings.set_aside),
     )
