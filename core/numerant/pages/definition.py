@@ -18,7 +18,7 @@ TextChoice = Annotated[str, StringConstraints(strip_whitespace=True, max_length=
 CheckText = Annotated[str, StringConstraints(max_length=limits.CHECK_CHARACTERS)]
 Kind = Literal["number", "text", "tick", "skip"]
 DEFINITION_BYTES = 4 * limits.SETTINGS_BYTES
-_RULES_OF: dict[Kind, set[str]] = {"text": {"choices", "pattern", "cells"}, "tick": set()}
+RULES_OF: dict[Kind, set[str]] = {"text": {"choices", "pattern", "cells"}, "tick": set()}
 
 
 class Column(Rules):
@@ -34,7 +34,7 @@ class Column(Rules):
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:
         given = {name for name in Rules.model_fields if getattr(self, name) is not None}
-        if odd := sorted(given - _RULES_OF.get(self.kind, given)):
+        if odd := sorted(given - RULES_OF.get(self.kind, given)):
             raise ValueError(f"{odd[0]} is no rule for the kind {self.kind!r}")
         if self.kind == "number" and (odd := [each for each in self.choices or () if not is_numeric_choice(each)]):
             raise ValueError(f"the choice {odd[0][:40]!r} is no number, so the kind must be 'text'")

@@ -20,6 +20,7 @@ from numerant_service.stacks.resolved import Placed, ResolvedStack
 from numerant_service.stacks.views import StackCell
 
 FORM = "form"  # the key of the one joined table of a stack that has a form
+OFFERED = 3  # other readings of a cell
 _PARTED = re.compile(r"\d+([-/:. ]\d+)+")  # a date, a time, a fraction or two numbers
 
 
@@ -38,6 +39,7 @@ def cell_view(stack: ResolvedStack, page: ResolvedPage, address: Address) -> Sta
         table=place and place[0],
         label=_label(page, address),
         shown=_shown(cell) if is_numeric else cell.ditto_of or cell.text,
+        others=_others(cell) if is_numeric else [each.text for each in cell.alternatives[:OFFERED]],
         note=_note(cell, column, is_numeric),
         is_numeric=is_numeric,
     )
@@ -102,6 +104,11 @@ def _shown(cell: Cell) -> str:
     if cell.value is None and not values.is_empty(text):
         return text
     return text.strip(values.FILLER + " ") or ("" if cell.value is None else str(cell.value))
+
+
+def _others(cell: Cell) -> list[str]:
+    texts = dict.fromkeys(each.text.strip(values.FILLER + " ") for each in cell.alternatives)
+    return [text for text in texts if text not in ("", _shown(cell)) and FOREIGN not in text][:OFFERED]
 
 
 def _label(page: ResolvedPage, address: Address) -> str:

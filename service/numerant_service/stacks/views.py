@@ -50,6 +50,7 @@ class StackCell(Cell, kw_only=True, omit_defaults=False):
     table: Annotated[str | None, Meta(description="Its joined table's key. A heading or a stray has none.")]
     label: Annotated[str, Meta(description="Its name, for a person.")]
     shown: Annotated[str, Meta(description="Its text without fillers, or the text that a ditto repeats.")]
+    others: Annotated[list[str], Meta(description="Its likeliest other readings, without fillers.")]
     note: Annotated[str, Meta(description="How it stands, in plain words.")]
     is_numeric: Annotated[bool, Meta(description="Whether a number is expected in it.")]
 

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
@@ -12,8 +12,9 @@ from numerant import limits
 from numerant.errors import InvalidInput, NotFound, TooLarge
 from numerant.inputs.documents import Documents, loadable
 from numerant.inputs.images import encode_png
-from numerant.pages import Column, Definition, Form, FormInfo, make_form
+from numerant.pages import Definition, Form, FormInfo, make_form
 from numerant.pages.definition import DEFINITION_BYTES
+from numerant.pages.rule_guide import column_schema, faults_in
 from numerant.registry.storage import checked_name
 from numerant.registry.versions import digest
 from numerant_service.http.problems import problems
@@ -25,6 +26,7 @@ router = APIRouter(tags=["forms"], responses=problems(400, 404, 409, 413, 422, 5
 
 MOST_FILES = limits.PAGES // 10
 _EXAMPLE = '{"fields": [{"name": "total", "box": [600, 40, 790, 100], "min": 0, "max": 999}], "checks": []}'
+_UNSOUND = {"columns": [{"name": "height", "min": 9, "max": 5}]}
 _SHEETS = {
     "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
     "definition": {"type": "string", "description": "JSON. Without it, the fields are proposed.", "example": _EXAMPLE},
@@ -70,8 +72,14 @@ async def create_form(request: Request, response: Response, services: Svc) -> Fo
 
 @router.get("/rules")
 def describe_rules() -> dict[str, Any]:
-    """What a field or a column may say, as a JSON schema."""
-    return Column.model_json_schema()
+    """What a field or a column may say, as a JSON schema. A rule's `x-kinds` are the kinds that it suits."""
+    return column_schema()
+
+
+@router.post("/rules/check")
+def check_definition(definition: Annotated[dict[str, Any], Body(examples=[_UNSOUND])]) -> list[str]:
+    """The first few faults of a definition, in plain words. Nothing is stored."""
+    return [each.encode(errors="replace").decode() for each in faults_in(definition)]
 
 
 @router.get("/forms", response_model_exclude_defaults=True)
