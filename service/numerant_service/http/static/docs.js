@@ -1,2 +1,8 @@
 // The validator is a hosted service, so it stays off.
-SwaggerUIBundle({ url: "openapi.json", dom_id: "#api", validatorUrl: null, tryItOutEnabled: true, defaultModelsExpandDepth: 0 });
+SwaggerUIBundle({
+  url: "openapi.json",
+  dom_id: "#api",
+  validatorUrl: null,
+  tryItOutEnabled: true,
+  defaultModelsExpandDepth: 0,
+});

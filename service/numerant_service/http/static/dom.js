@@ -1,7 +1,15 @@
 // Elements are built from text nodes and never from markup, so users' text stays text.
 
+/** @type {(id: string) => any} Only the page's markup knows what kind of element an id names. */
 export const $ = (id) => document.getElementById(id);
 
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {{style?: Record<string, any>, aria?: string, [property: string]: any}} properties
+ * @param {...any} children Those that are false, null or empty are left out.
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
 export function el(tag, { style = {}, aria, ...properties } = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
@@ -17,7 +25,8 @@ export const track = (share) => el("span", { className: "track" }, el("span", { 
 export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 export const link = (text, ...parts) => el("a", { className: "quiet", href: `#${parts.join("/")}` }, text);
-export const writeButton = (text, id, onclick) => el("button", { type: "button", className: "quiet writes", id, onclick }, text);
+export const writeButton = (text, id, onclick) =>
+  el("button", { type: "button", className: "quiet writes", id, onclick }, text);
 
 export function setOptions(select, values, chosen = select.value) {
   select.replaceChildren(...values.map((value) => new Option(value, value, false, value === chosen)));
@@ -54,7 +63,9 @@ export function confirmed(question, explanation, action) {
   dialog.querySelector(".primary").textContent = action;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  return new Promise((resolve) => {
+    dialog.onclose = () => resolve(dialog.returnValue === "yes");
+  });
 }
 
 export function showError(message) {
@@ -63,11 +74,13 @@ export function showError(message) {
 }
 
 /** A handler whose failure is shown on the page. */
-export const guarded = (handler) => async (...values) => {
-  showError(null);
-  try {
-    await handler(...values);
-  } catch (error) {
-    showError(error.message);
-  }
-};
+export const guarded =
+  (handler) =>
+  async (...values) => {
+    showError(null);
+    try {
+      await handler(...values);
+    } catch (error) {
+      showError(error.message);
+    }
+  };

@@ -3,16 +3,8 @@ import * as models from "./models/index.js";
 import * as train from "./train/index.js";
 import * as tryOut from "./try/index.js";
 
-let sheetsStarted = null;
-
 /** The largest view, so it is fetched only when it is first opened. */
-const sheets = {
-  async open() {
-    const view = await import("./sheets/index.js");
-    await (sheetsStarted ??= Promise.resolve(view.start($("sheets"))));
-    await view.show();
-  },
-};
+const sheets = { open: async () => (await import("./sheets/index.js")).open() };
 
 const views = { try: tryOut, sheets, train, models };
 
@@ -27,5 +19,5 @@ async function showView() {
 }
 
 $("alert").querySelector("button").onclick = () => showError(null);
-window.onhashchange = guarded(showView);
-window.onhashchange();
+addEventListener("hashchange", guarded(showView));
+guarded(showView)();

@@ -7,6 +7,7 @@ export class View {
   #render;
   #requests = new Map();
   #timer;
+  #closing = new AbortController();
 
   constructor(section, state, render) {
     this.section = section;
@@ -14,8 +15,21 @@ export class View {
     this.#render = render;
   }
 
+  /** For listeners that must end with the view. */
+  get signal() {
+    return this.#closing.signal;
+  }
+
+  /** For good: it renders and polls no more. */
+  close() {
+    this.#closing.abort();
+    this.cancel(...this.#requests.keys());
+    clearTimeout(this.#timer);
+  }
+
   update(changes = {}) {
     Object.assign(this.state, changes);
+    if (this.signal.aborted) return;
     this.#render(this.state);
     // Not `disabled`, which would take the keyboard's place away.
     for (const button of this.section.querySelectorAll(".writes")) button.ariaDisabled = this.state.writing;
@@ -51,19 +65,23 @@ export class View {
     };
   }
 
-  /** A function that loads now, and then again every `interval(state)` ms while the view is in sight, come what may. */
+  /**
+   * A function that loads now, and then again every `interval(state)` ms while the view is in sight, come what may.
+   * With an interval of null, only a failure is repeated.
+   */
   poller(request, interval, afterwards = () => {}) {
     const poll = async () => {
       clearTimeout(this.#timer);
-      if (this.section.hidden || document.hidden) return;
+      if (this.section.hidden || document.hidden || this.signal.aborted) return;
       const succeed = async (signal) => ({ ...(await request(signal)), unreachable: null });
       if (!(await this.load("poll", succeed, (unreachable) => ({ unreachable })))) return;
       const { unreachable } = this.state;
       if (unreachable?.refused) return; // or it would ask for the key again and again
-      this.#timer = setTimeout(poll, unreachable ? RETRY_MS : interval(this.state));
+      const wait = unreachable ? RETRY_MS : interval(this.state);
+      if (wait !== null) this.#timer = setTimeout(poll, wait);
       if (!unreachable) afterwards();
     };
-    document.addEventListener("visibilitychange", poll);
+    document.addEventListener("visibilitychange", poll, { signal: this.signal });
     return poll;
   }
 }
@@ -76,8 +94,12 @@ export function showUnreachable(element, error) {
 }
 
 // A quick server answers between the two clicks of a double click, so being busy is not guard enough.
-document.addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest?.(".writes")) return;
-  event.preventDefault();
-  event.stopPropagation();
-}, { capture: true });
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(event.target instanceof Element && event.target.closest(".writes"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);

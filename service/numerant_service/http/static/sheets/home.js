@@ -1,124 +1,115 @@
 // The first screen: choose the files and how to read them, or go back to an earlier stack.
 
-import { api } from "../api.js";
-import { el, note, when } from "../dom.js";
-import { modelFor } from "./learning.js";
-import { chosen, droppedFiles, sendStack } from "./upload.js";
-import { button, count, div, fill, labelled, link, remembered, screenState } from "./widgets.js";
+import { poll, unfinished } from "../api.js";
+import { choose, count, el, note, paint, when } from "../dom.js";
+import { View } from "../view.js";
+import * as chosen from "./chosen.js";
+import { createForm, titleOf } from "./definitions.js";
+import { dropZone } from "./drop-zone.js";
+import { beginDraft } from "./form/draft.js";
+import { checkbox, div, form, go, labelled, linkTo, quiet, ticked, trouble } from "./widgets.js";
 
 const NEW_FORM = "+";
 const SAMPLE_FILES = 10;
 const LISTED = 20;
-const STATUS = { queued: "waiting", running: "reading", succeeded: "read", failed: "failed" };
+const POLL_MS = 2000;
+const STATUS = { queued: "waiting", running: "reading", succeeded: "read" };
 
-export function openHome(root, signal) {
-  const state = { stacks: null, forms: [], form: "", limit: LISTED, learnt: true, over: false };
-  const { set, once, problem, go } = screenState(state, signal, render);
-  let latest = 0;
+export function openHome(root) {
+  const view = new View(root, { stacks: null, forms: [], form: "", limit: LISTED }, render);
+  const { state } = view;
+  const chosenForm = () => state.forms.find((each) => each.name === state.form);
 
-  const picker = el("input", { id: "sheets-files", type: "file", multiple: true, hidden: true });
-  picker.accept = "image/*,.heic,.pdf,.tif,.tiff,.zip";
-  picker.onchange = () => {
-    choose([...picker.files]);
-    picker.value = "";
-  };
-  const [files, stacks, forms] = [el("strong"), el("ul", { className: "entries" }), el("ul", { className: "entries" })];
-  const hint = note("");
-  const zone = div("drop", files, hint, button("Choose files", () => picker.click()), picker);
-  const layout = el("select", { id: "sheets-layout", onchange: () => set({ form: layout.value }) });
-  const name = el("input", { id: "sheets-form-name", maxLength: 50, required: true, placeholder: "maths quiz" });
-  const naming = labelled("Name of the new form", name);
-  const learnt = el("input", { type: "checkbox", checked: true, onchange: () => set({ learnt: learnt.checked }) });
-  const learning = el("label", { className: "tick" }, learnt, "Use what was learnt from my corrections");
-  const [explanation, submit] = [note(""), el("button", { className: "primary" })];
+  const [zone, problem] = [dropZone(view), trouble()];
+  const [stacks, forms] = [el("ul", { className: "entries" }), el("ul", { className: "entries" })];
+  const layout = el("select", { id: "sheets-layout", onchange: () => view.update({ form: layout.value }) });
+  const title = el("input", { maxLength: 64, required: true, placeholder: "Maths quiz" });
+  const naming = labelled("Name of the new form", title);
+  const learnt = checkbox({ checked: true });
+  const learning = ticked(learnt, "Use what was learnt from my corrections");
+  const [explanation, submit] = [note(""), el("button", { className: "primary writes" })];
   const choices = div("choices", labelled("What is on the pages?", layout), explanation, naming, learning, submit);
   root.append(
     el("h1", {}, "Read a stack of sheets"),
     note("Turn scans and photos into a spreadsheet, and check only the cells that are in doubt.", "lead"),
-    problem,
-    el("form", { className: "card upload", onsubmit: once(send) }, zone, choices),
+    problem.element,
+    form("card upload", view.writes(send), zone.element, choices),
     div("lists", div("card", el("h2", {}, "Stacks"), stacks), div("card", el("h2", {}, "Forms"), forms)),
   );
 
-  // The whole window takes a drop, since a near miss would make the browser open the file instead.
-  const onDrag = (type, handler) => addEventListener(type, (event) => (event.preventDefault(), handler(event)), { signal });
-  onDrag("dragover", () => state.over || set({ over: true }));
-  onDrag("dragleave", (event) => event.relatedTarget || set({ over: false }));
-  onDrag("drop", (event) => {
-    set({ over: false });
-    droppedFiles(event.dataTransfer).then(choose, () => set({ error: "Those files could not be opened." }));
-  });
-
-  function choose(list) {
-    if (state.busy || !list.length) return;
-    chosen.files = list;
-    set({ error: null });
-  }
-
-  const hasLearnt = () => state.stacks?.some((stack) => stack.model === modelFor(state.form));
+  const refresh = view.poller(
+    async (signal) => ({
+      stacks: await poll("stacks", signal, { limit: state.limit }),
+      forms: await poll("forms", signal),
+    }),
+    () => (state.stacks.some(unfinished) ? POLL_MS : null),
+  );
 
   async function send() {
-    if (state.form !== NEW_FORM) {
-      return go(await sendStack(state.form, state.learnt && hasLearnt() ? modelFor(state.form) : ""));
+    if (state.form === NEW_FORM) {
+      const made = await createForm({ title: title.value }, chosen.files.slice(0, SAMPLE_FILES));
+      beginDraft(made);
+      go(view, "form", made.name);
+    } else {
+      const stack = await chosen.send({ form: state.form, learnt_from: learnt.checked && chosenForm()?.learnt_from });
+      go(view, "stack", stack.id);
     }
-    const slug = name.value.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g)?.join("-");
-    if (!slug) throw new Error("Give the form a name with some letters from a to z, or digits.");
-    const body = new FormData();
-    body.append("name", slug);
-    for (const file of chosen.files.slice(0, SAMPLE_FILES)) body.append("file", file);
-    await api("forms", { method: "POST", body });
-    remembered.remove(`draft/${slug}`);
-    go(`#sheets/form/${slug}`);
   }
 
-  async function load() {
-    const mine = ++latest;
-    try {
-      const stacks = await api("stacks", { query: { limit: state.limit } });
-      const forms = await api("forms");
-      if (mine === latest) set({ stacks, forms, error: null });
-    } catch (error) {
-      if (mine === latest) set({ error: error.message });
-    }
+  function showOlder() {
+    view.update({ limit: 3 * state.limit });
+    refresh();
   }
 
   function render() {
-    const [first, ...rest] = chosen.files;
     const isNew = state.form === NEW_FORM;
-    zone.classList.toggle("over", state.over);
-    files.textContent = first ? first.name : "Drop a PDF or photos here";
-    hint.textContent = !first ? "A folder, a zip or a TIFF will do too." : rest.length ? `and ${count(rest.length, "more file")}` : "Ready to be read.";
-    if (layout.length !== state.forms.length + 2) {
-      const known = state.forms.map((form) => new Option(`The form “${form.name}”`, form.name));
-      layout.replaceChildren(new Option("Ruled tables", ""), ...known, new Option("A new form…", NEW_FORM));
-    }
-    layout.value = state.form;
-    explanation.textContent = state.form
-      ? "Every sheet has the same layout. You get a row for each sheet."
-      : "Every table is found and read. If all the sheets are alike, a form gives a row for each.";
-    naming.hidden = name.disabled = !isNew;
-    learning.hidden = isNew || !hasLearnt();
-    submit.disabled = state.busy || !first;
-    submit.textContent = isNew ? (state.busy ? "Finding the fields…" : "Find the fields") : state.busy ? "Sending…" : "Read the sheets";
+    problem.render(state.unreachable);
+    zone.render();
+    const known = state.forms.map((each) => [each.name, `The form “${titleOf(each)}”`]);
+    choose(layout, [["", "Tables"], ...known, [NEW_FORM, "A new form…"]], state.form);
+    explanation.textContent = explanationOf(isNew, chosenForm());
+    naming.hidden = title.disabled = !isNew;
+    learning.hidden = !chosenForm()?.learnt_from;
+    submit.disabled = !chosen.files.length;
+    if (isNew) submit.textContent = state.writing ? "Finding the fields…" : "Find the fields";
+    else submit.textContent = state.writing ? "Sending…" : "Read the sheets";
 
     const none = (text) => [el("li", { className: "note" }, text)];
-    const waiting = state.error ? [el("li", {}, button("Try again", load))] : none("Loading…");
-    const older = () => (set({ limit: state.limit * 3 }), load());
-    const more = state.stacks?.length >= state.limit && el("li", {}, button("Show older stacks", older, { className: "quiet" }));
-    fill(stacks, !state.stacks ? waiting : state.stacks.length ? [...state.stacks.map(stackEntry), more] : none("What you send is kept here until you delete it."));
-    fill(forms, state.forms.length ? state.forms.map(formEntry) : none("A form says once where a sheet’s fields are."));
+    paint(stacks, [state.stacks, state.forms, state.limit], () => {
+      if (!state.stacks?.length) return none("What you send is kept here until you delete it.");
+      const older = state.stacks.length >= state.limit && el("li", {}, quiet("Show older stacks", showOlder));
+      return [...state.stacks.map((stack) => stackEntry(stack, state.forms)), older];
+    });
+    paint(forms, state.forms, () =>
+      state.forms.length ? state.forms.map(formEntry) : none("A form says once what a sheet holds, and where."),
+    );
   }
 
-  set();
-  load();
+  view.update();
+  refresh();
+  return view;
 }
 
-function stackEntry(stack) {
-  const about = `${count(stack.pages, "page")} · ${stack.form ?? "tables"} · ${when(stack.created)}`;
-  const status = el("span", { className: `badge ${stack.status}` }, STATUS[stack.status]);
-  return el("li", {}, div("", link(stack.first_file, `#sheets/stack/${stack.id}`), note(about)), status);
+function explanationOf(isNew, known) {
+  if (isNew) return "For sheets that are all alike, with a few boxes to fill in. You get a row for each sheet.";
+  if (!known) return "Every table is found, and like tables are joined. You can name their columns afterwards.";
+  return known.columns ? "You get a row for each row of its table." : "You get a row for each sheet.";
 }
 
-function formEntry(form) {
-  return el("li", {}, div("", link(form.name, `#sheets/form/${form.name}`), note(count(form.fields.length, "field"))));
+function stackEntry(stack, forms) {
+  const known = forms.find((each) => each.name === stack.form);
+  const about = [
+    count(stack.pages, "page"),
+    known ? titleOf(known) : stack.form ? "a form" : "tables",
+    when(stack.created),
+  ];
+  // Not in the colour of success: a stack that has been read may still have much to check.
+  const className = `badge ${stack.status === "succeeded" ? "" : stack.status}`;
+  const status = el("span", { className }, STATUS[stack.status] ?? stack.status);
+  return el("li", {}, div("", linkTo(stack.title, ["stack", stack.id]), note(about.join(" · "))), status);
+}
+
+function formEntry(known) {
+  const about = known.columns ? count(known.columns.length, "column") : count(known.fields.length, "field");
+  return el("li", {}, div("", linkTo(titleOf(known), ["form", known.name]), note(about)));
 }

@@ -1,40 +1,38 @@
 // The address says which screen is open, so a reload and Back both work.
 
-import { el } from "../dom.js";
-import { openEditor } from "./form-editor.js";
+import { $, el } from "../dom.js";
+import { openForm } from "./form/index.js";
 import { openHome } from "./home.js";
 import * as outbox from "./outbox.js";
-import { openReview } from "./review.js";
-import { openStack } from "./stack.js";
-import { button, count, fill } from "./widgets.js";
+import { openPage } from "./page/index.js";
+import { openReview, openSpotCheck } from "./review/index.js";
+import { openStack } from "./stack/index.js";
+import { unsavedBanner } from "./unsaved.js";
 
-const screen = el("div");
-const unsaved = el("div", { id: "sheets-unsaved", role: "alert" });
-let open = null;
+/** @type {Map<string, (root: HTMLElement, place: any) => import("../view.js").View>} */
+const SCREENS = new Map(
+  Object.entries({ stack: openStack, review: openReview, check: openSpotCheck, page: openPage, form: openForm }),
+);
 
-export function start(section) {
-  section.append(screen, unsaved);
-  addEventListener("hashchange", show);
-  outbox.watch(renderUnsaved);
-  outbox.resume();
-}
+const holder = el("div");
+let shown = null;
 
-export function show() {
-  if (open?.hash === location.hash) return;
-  open?.closing.abort();
-  open = { hash: location.hash, closing: new AbortController() };
-  const [view, kind, name] = location.hash.split("/");
-  if (view !== "#sheets") return screen.replaceChildren();
-  const screens = new Map([["stack", openStack], ["review", openReview], ["form", openEditor]]);
+$("sheets").append(holder, unsavedBanner());
+outbox.resume();
+addEventListener("hashchange", () => location.hash.startsWith("#sheets") || close());
+
+export function open() {
+  const [tab, kind, ...place] = location.hash.split("/");
+  if (tab !== "#sheets") return; // the person left while this file was on its way
+  close();
   const root = el("div", { className: "screen" });
-  screen.replaceChildren(root);
-  ((/^[\w-]+$/.test(name ?? "") && screens.get(kind)) || openHome)(root, open.closing.signal, name);
+  holder.append(root);
+  const isSound = place.length > 0 && place.every((part) => /^\w[\w.-]*$/.test(part));
+  shown = ((isSound && SCREENS.get(kind)) || openHome)(root, place);
 }
 
-function renderUnsaved() {
-  const { failure, refusal, size } = outbox.status();
-  const kept = `Not saved yet: ${count(size, "correction")}, kept in this browser. ${failure}`;
-  const text = failure ? kept : (refusal ?? "");
-  if ((unsaved.firstChild?.textContent ?? "") === text) return;
-  fill(unsaved, text && [el("span", {}, text), failure ? button("Try now", outbox.send) : button("Dismiss", outbox.dismiss)]);
+function close() {
+  shown?.close();
+  shown = null;
+  holder.replaceChildren();
 }
