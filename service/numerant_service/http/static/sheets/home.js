@@ -26,7 +26,7 @@ export function openHome(root) {
   const title = el("input", { maxLength: 64, required: true, placeholder: "Maths quiz" });
   const naming = labelled("Name of the new form", title);
   const learnt = checkbox({ checked: true });
-  const learning = ticked(learnt, "Use what was learnt from my corrections");
+  const learning = ticked(learnt, "Use the handwriting that an earlier stack learnt");
   const [explanation, submit] = [note(""), el("button", { className: "primary writes" })];
   const choices = div("choices", labelled("What is on the pages?", layout), explanation, naming, learning, submit);
   root.append(

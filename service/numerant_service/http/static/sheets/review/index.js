@@ -57,7 +57,7 @@ export function openSpotCheck(root, [id]) {
     if (wantsMore) {
       const { cells } = await api(`stacks/${id}/sample`, { signal, query: { count: SAMPLE } });
       [wantsMore, isExhausted] = [false, cells.length < SAMPLE];
-      if (cells.length) return [{ title: "Spot check: cells that were not in doubt", ids: [], cells }];
+      if (cells.length) return [{ title: "Spot check", ids: [], cells }];
     }
     ({ quality } = await api(`stacks/${id}`, { signal }));
     return [];
@@ -70,8 +70,7 @@ export function openSpotCheck(root, [id]) {
     };
     return [
       el("h2", {}, quality?.summary ?? "No cell has been checked."),
-      quality &&
-        note(`You checked ${count(quality.checked, "cell")}, and ${quality.wrong.toLocaleString()} needed correcting.`),
+      !isExhausted && note("The more you check, the closer the figure comes to the truth."),
       div(
         "row",
         linkTo("See the results", ["stack", id], "onward"),

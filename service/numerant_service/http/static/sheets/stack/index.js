@@ -50,6 +50,7 @@ export function openStack(root, [id, key, page, cell]) {
   });
   const learn = change(async () => {
     await outbox.flush(id);
+    scrollTo({ top: 0 }); // to where its progress shows
     await api(`stacks/${id}/learn`, { method: "POST" });
   });
 
@@ -86,7 +87,7 @@ export function openStack(root, [id, key, page, cell]) {
   const sheet = div("card joined", tabs, div("row above", tools, div("row", legend, paging.element)), table.element);
   const whenRead = [
     button("Spot check", () => go(view, "check", id)),
-    button("Learn from my corrections", learn, { className: "writes" }),
+    button("Learn this handwriting", learn, { className: "writes", title: "From the sure cells and your corrections" }),
     button("Read again", readAgain, { className: "writes" }),
   ];
   const foot = div("row foot", ...whenRead, quiet("Delete this stack", view.writes(remove)));

@@ -1,7 +1,7 @@
 // What there is to say of a stack as a whole: its progress, what is left to do, and what came of learning.
 
 import { api, unfinished } from "../../api.js";
-import { count, el, note, paint } from "../../dom.js";
+import { confirmed, count, el, note, paint } from "../../dom.js";
 import * as outbox from "../outbox.js";
 import { toDo } from "../to-do.js";
 import { bar, button, div, linkTo, quiet } from "../widgets.js";
@@ -15,6 +15,17 @@ export function news(id, { change, readAgain }) {
   ];
   const element = div("news", notes, progress, learnt, left);
   const unlearn = change(() => api(`stacks/${id}/learn`, { method: "DELETE" }));
+
+  async function goBack() {
+    if (
+      await confirmed(
+        "Go back to the earlier readings?",
+        "What was learnt is deleted. Your corrections stay.",
+        "Go back",
+      )
+    )
+      unlearn();
+  }
 
   function render({ stack, open, isOpenStale, wantsReading, savedAs }) {
     const { learning, quality } = stack;
@@ -53,10 +64,14 @@ export function news(id, { change, readAgain }) {
   function renderLearning(learning, isLearning) {
     paint(learnt, isLearning || learning, () => {
       if (isLearning) {
-        const heading = div("row above", el("strong", {}, "Learning from your corrections…"), button("Stop", unlearn));
+        const heading = div(
+          "row above",
+          el("strong", {}, "Learning this handwriting…"),
+          button("Stop", unlearn, { className: "writes" }),
+        );
         return [heading, bar(0, "Learning"), note("")];
       }
-      const back = learning?.can_go_back && button("Go back to the earlier readings", unlearn, { className: "writes" });
+      const back = learning?.can_go_back && button("Go back to the earlier readings", goBack);
       return learning ? [div("row above", el("span", {}, learning.summary), back)] : [];
     });
     if (!isLearning) return;
