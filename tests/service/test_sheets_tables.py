@@ -1,12 +1,15 @@
 """Sending files from the Sheets tab, and working on their tables' columns and lines."""
 # ruff: noqa: F401, F811
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import paper
 from numerant.inputs.documents import Documents
+from numerant.pages.learning import report
 from service.test_page import browser
 from sheets_tab import answer, as_upload, cells_of, correct, downloaded, drag, page, press, read_stack, rows_in, until
 from stacking import files_read, read, small_table
@@ -154,3 +157,65 @@ def test_a_table_that_was_not_found_is_drawn_by_its_corners(page, server):
     page.locator(".editor polygon").last.click()
     answer(page, "7")
     until(page, lambda: cells_of(server, stack)["p1-t1r2c3"]["text"] == "7")
+
+
+def test_a_spot_check_uses_the_reviews_screen_and_ends_in_a_sentence(page, server, stack):
+    drawn = server.get(f"/stacks/{stack}/sample").json()["cells"]
+    page.goto(f"/#sheets/stack/{stack}")
+    press(page, "Spot check")
+    expect(page.locator(".tile")).to_have_count(len(drawn))
+
+    answer(page, "b99")
+    page.keyboard.press("Enter")
+
+    sentence = re.compile(
+        rf"At most \d+ cells in 1,000 are still wrong.* A random check of {len(drawn)} found 1 wrong\."
+    )
+    expect(page.locator(".ending")).to_contain_text(sentence)
+    page.keyboard.press("Enter")
+    expect(page.locator(".to-do")).to_contain_text(sentence)
+
+
+def test_learning_is_started_once_on_the_server_and_what_came_of_it_is_shown(page, server, stack):
+    orders = []
+    page.on("request", lambda request: request.url.endswith("/learn") and orders.append(request.method))
+    page.goto(f"/#sheets/stack/{stack}")
+
+    page.get_by_role("button", name="Learn this handwriting").dblclick()
+
+    expect(page.locator(".learning")).to_contain_text("The readings stay.")  # twelve cells are too few
+    assert (orders, server.get(f"/stacks/{stack}").json()["learning"]["status"]) == (["POST"], "too_little")
+    expect(page.get_by_role("button", name="Download CSV")).to_be_enabled()
+
+
+def test_learning_can_be_stopped_and_gone_back_from(page, server, stack):
+    """The stack's `learning` is answered here, since a real one takes minutes."""
+    about, orders = server.get(f"/stacks/{stack}").json(), []
+    about |= {"status": "running", "learning": report.running("training", 0.4).model_dump()}
+    page.route(f"**/stacks/{stack}", lambda route: route.fulfill(json=about))
+    page.route("**/learn", lambda route: orders.append(route.request.method) or route.fulfill(json=about))
+    page.goto(f"/#sheets/stack/{stack}")
+
+    expect(page.get_by_label("Learning")).to_have_js_property("value", 0.4)
+    press(page, "Stop")
+    about |= {"status": "succeeded", "learning": {"status": "adopted", "summary": "It learnt.", "can_go_back": True}}
+    press(page, "Go back to the earlier readings")
+    press(page, "Go back")
+
+    until(page, lambda: orders == ["DELETE", "DELETE"])
+
+
+@pytest.mark.parametrize("is_wanted", [True, False])
+def test_what_a_form_has_learnt_is_offered_at_upload(page, server, is_wanted):
+    forms = [{"name": "heights", "fields": [], "checks": [], "pages": [], "learnt_from": "earlier"}]
+    page.route("**/forms", lambda route: route.fulfill(json=forms))
+    page.add_init_script("const send = fetch; fetch = (to, how) => ((window.sent ??= how.body), send(to, how))")
+    page.goto("/#sheets")
+    page.set_input_files("#sheets-files", [as_upload("a.png", b"1")])
+    page.select_option("#sheets-layout", "heights")
+
+    expect(page.get_by_label("an earlier stack learnt")).to_be_checked()
+    page.get_by_label("an earlier stack learnt").set_checked(is_wanted)
+    press(page, "Read the sheets")
+
+    assert page.evaluate("sent.get('learnt_from')") == ("earlier" if is_wanted else None)

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import openpyxl
 import pytest
 
 import paper
@@ -61,6 +62,16 @@ def test_columns_reach_only_their_own_layout_and_a_skipped_one_is_left_empty(ser
 
     rows = list(csv.reader(io.StringIO(server.get(f"{url}/results?format=csv").text)))
     assert [row[4:] for row in rows[1:4]] == [["12", "", "", ""], ["56", "", "", "c1"], ["23", "45", "67", ""]]
+
+
+def test_a_workbook_of_unlike_tables_has_the_names_that_each_was_given(server):
+    url = read_tables(server, pairs=[["12", "34"], ["56", "78"]], triples=[["23", "45", "67"], ["32", "54", "76"]])
+
+    server.http.put(f"{url}/tables/1", json={"columns": [{"name": "tag"}, {"name": "height"}]})
+
+    book = openpyxl.load_workbook(io.BytesIO(server.get(f"{url}/results?format=xlsx").content))
+    titles = [[cell.value for cell in sheet[1][4:6]] for sheet in book.worksheets[:2]]
+    assert titles == [["tag", "height"], ["c1", "c2"]]
 
 
 def test_a_slip_is_held_back_until_it_is_insisted_on_and_a_broken_rule_stays_open(server, tallies):

@@ -62,6 +62,7 @@ def _as_text(text: str) -> str:
 
 def _write_by_layout(rows: Iterable[Row], book: "_Book") -> None:
     sheets: dict[int, _Sheet] = {}
+    first_titles: dict[int, list[Entry]] = {}
     others: list[Row] = []
     for (layout, *_), own in groupby(rows, key=lambda row: (row.layout, *row.place[:3])):
         table = list(own)
@@ -72,10 +73,12 @@ def _write_by_layout(rows: Iterable[Row], book: "_Book") -> None:
         titles = _titles(headings, len(table[0].entries))
         is_first = layout not in sheets
         if is_first:
-            sheets[layout] = _Sheet(book, f"readings {len(sheets) + 1}" if sheets else "readings", titles, None)
+            name = f"readings {len(sheets) + 1}" if sheets else "readings"
+            sheets[layout] = _Sheet(book, name, _as_named(titles, table[0].titles), None)
+            first_titles[layout] = titles
         # A heading that the titles do not say, or that wants a person, stays as a row.
         is_said = len(headings) == 1 or all(entry.look == "plain" for row in headings for entry in row.entries)
-        is_said &= is_first or _are_alike(titles, sheets[layout].titles)
+        is_said &= is_first or _are_alike(titles, first_titles[layout])
         for row in table:
             if not (row.is_heading and is_said and not row.check):
                 sheets[layout].write(row)
@@ -96,6 +99,12 @@ def _titles(headings: Sequence[Row], width: int) -> list[Entry]:
         else:
             titles.append(Entry(f"c{at + 1}", "words", own[-1].picture if own else None))
     return titles
+
+
+def _as_named(titles: list[Entry], names: list[str | None] | None) -> list[Entry]:
+    """With the names that a person gave to the columns."""
+    pairs = zip(titles, names or [None] * len(titles), strict=True)
+    return [title if name in (None, title.value) else Entry(name) for title, name in pairs]
 
 
 def _are_alike(first: Sequence[Entry], second: Sequence[Entry]) -> bool:

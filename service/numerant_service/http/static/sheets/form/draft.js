@@ -44,9 +44,11 @@ export function beginDraft(form) {
 }
 
 export function withProposals(draft, fields) {
-  const isFew = (field) => fields.filter((each) => pageOf(each) === pageOf(field)).length <= FEW;
-  const suggested = [...draft.suggested, ...fields.filter((field) => !isFew(field))];
-  return { ...draft, members: [...draft.members, ...fields.filter(isFew)], suggested };
+  // Among many, a row of boxes is the likeliest to be wanted.
+  const fewOf = (own) => [own, own.filter(({ cells }) => cells)].find(({ length }) => length <= FEW) ?? [];
+  const taken = [...Map.groupBy(fields, pageOf).values()].flatMap(fewOf);
+  const suggested = [...draft.suggested, ...fields.filter((field) => !taken.includes(field))];
+  return { ...draft, members: [...draft.members, ...taken], suggested };
 }
 
 /** @type {(form: any, draft: Draft) => object} */

@@ -224,6 +224,8 @@ export function openForm(root, [name]) {
     const { form, draft, selected, page, edition } = state;
     const url = pictureOf(`forms/${name}/pages/${page}.png?plain=true&edition=${edition}`);
     const suggested = () => state.draft.suggested.filter((field) => drafts.pageOf(field) === page);
+    const clear = () =>
+      edit({ ...state.draft, suggested: state.draft.suggested.filter((field) => drafts.pageOf(field) !== page) });
     pages.render();
     boxes.render({ url, size: form.pages[page - 1], draft, selected, page });
     offer.hidden = !suggested().length;
@@ -233,7 +235,11 @@ export function openForm(root, [name]) {
         {},
         `${count(suggested().length, "place")} could be fields. Press those that you want, or drag around them.`,
       ),
-      quiet("Take them all", () => select([], suggested())),
+      div(
+        "row tools",
+        quiet("Take them all", () => select([], suggested())),
+        quiet("Clear them", clear),
+      ),
     ]);
   }
 

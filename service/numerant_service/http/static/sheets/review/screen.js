@@ -66,8 +66,8 @@ export function reviewScreen(root, id, { plan, ending, skipColumn }) {
   const [body, end] = [div("review", grid.element, side), div("card ending")];
   const top = div(
     "row above",
-    div("row", linkTo("← Results", ["stack", id], "back"), columns, dropping),
-    div("row", saving, left, mode),
+    div("row", linkTo("← Results", ["stack", id], "back"), columns, left, saving),
+    div("row", dropping, mode),
   );
   root.append(top, progress, problem.element, body, end, buttons);
 

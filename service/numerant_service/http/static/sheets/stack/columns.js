@@ -1,6 +1,7 @@
 // The dialogs in which a stack's columns are named, ruled, skipped, summed and saved as a form.
 
 import { el, note } from "../../dom.js";
+import { WORDS } from "../cell-input.js";
 import { createForm, defineTable, membersKey, membersOf, skipped } from "../definitions.js";
 import { ruleEditor, ruleGuide } from "../rules.js";
 import { askForSum, renamedIn, sumLines } from "../sums.js";
@@ -67,7 +68,7 @@ export function columnActions(view, stack, reload) {
     const sampleOf = (at) =>
       (rows ?? [])
         .map((row) => row.cells[at]?.shown)
-        .filter(Boolean)
+        .filter((text) => text && text !== WORDS)
         .slice(0, SAMPLES)
         .join(", ");
     const lines = members.map((_, at) =>
@@ -82,7 +83,7 @@ export function columnActions(view, stack, reload) {
       return member.kind === "skip" ? { ...named, kind: undefined } : named;
     };
     const children = [
-      note("A column with no tick is skipped: nothing in it is in doubt, and the spreadsheet goes without it."),
+      note("A column with no tick is skipped: nothing in it is in doubt, and nothing of it is in the spreadsheet."),
       div("row tools", quiet("Keep all", tickAll(true)), quiet("Keep none", tickAll(false))),
       div("members", ...lines),
     ];

@@ -96,6 +96,9 @@ export function openStack(root, [id, key, page, cell]) {
 
   const refresh = view.poller(load, () => (unfinished(state.stack) ? POLL_MS : null), loadOpen);
 
+  // Somebody else may have worked on the stack meanwhile.
+  document.addEventListener("visibilitychange", () => document.hidden || reload(), { signal: view.signal });
+
   async function load(signal) {
     const stack = await poll(`stacks/${id}`, signal);
     const edition = `${stack.run} ${stack.pages_read} ${stack.status}`;

@@ -54,8 +54,8 @@ export function news(id, { change, readAgain }) {
     const isKnown = !isOpenStale && !outbox.unsent(id).length;
     const [shown, held] = [!unfinished(stack) && open, outbox.held(id).length];
     left.classList.toggle("clear", Boolean(shown?.is_clear && isKnown && !held && open.set_aside.length < stack.pages));
-    paint(left, [shown, shown?.is_clear && isKnown, held, quality], () => {
-      if (!shown) return [];
+    paint(left, [unfinished(stack), shown, shown?.is_clear && isKnown, held, quality], () => {
+      if (!shown) return unfinished(stack) ? [] : [el("h2", {}, "Checking…")];
       const heading = el("h2", { role: "status" }, headingOf(stack, open, isKnown, held));
       return [heading, ...toDo(id, open, change), quality && note(`Spot check: ${quality.summary}`)];
     });

@@ -90,7 +90,10 @@ export function joinedTable(view, stack, { typed, editor, onColumn, onEscape }) 
     if (row.row === null) {
       const isRead = row.cells.some(Boolean);
       problems.colSpan = isRead ? 1 : members.length + 1;
-      const source = Object.assign(linkTo(sourceOf(row), place), { tabIndex: -1, title: sourceOf(row) });
+      const source = Object.assign(linkTo(`${row.page_number} · ${row.file}`, place), {
+        tabIndex: -1,
+        title: sourceOf(row),
+      });
       return [el("tr", {}, el("th", { scope: "row" }, source), ...(isRead ? boxes : []), problems)];
     }
     const line = el("tr", {}, el("th", { scope: "row" }, row.row), ...boxes, problems);
