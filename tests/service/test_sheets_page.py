@@ -121,7 +121,10 @@ def test_a_slip_is_held_back_and_the_all_clear_waits_for_a_broken_rule(page, ser
 
 def test_on_a_phone_the_editor_opens_in_sight_with_a_number_keypad(phone, server, stack):
     phone.goto(f"/#sheets/stack/{stack}")
-    phone.tap("#cell-p3-f2")
+    phone.locator("#cell-p3-f2").wait_for()
+    phone.evaluate("document.body.style.paddingBottom = '50rem'")
+    phone.locator("#cell-p3-f2").evaluate("cell => scrollBy(0, cell.getBoundingClientRect().top - 100)")
+    phone.tap("#cell-p3-f2")  # where the editor will open
 
     text = phone.locator("#sheets-cell")
     expect(text).to_be_focused()
@@ -132,8 +135,10 @@ def test_on_a_phone_the_editor_opens_in_sight_with_a_number_keypad(phone, server
     phone.get_by_label("Switch keyboard").tap()
     expect(text).to_have_attribute("inputmode", "text")
     phone.keyboard.type("2001")
+    phone.tap("#cell-p3-f1")
+    phone.keyboard.type("2002")
     phone.get_by_role("button", name="Save").tap()
-    until(phone, lambda: corrections(server, stack) == {"p3-f2": "2001"})
+    until(phone, lambda: corrections(server, stack) == {"p3-f2": "2001", "p3-f1": "2002"})
 
 
 def test_a_long_stack_is_shown_in_parts_and_a_late_reply_does_not_paint(page, server, stack):
@@ -173,6 +178,14 @@ def test_one_key_accepts_a_screenful_but_not_while_a_cell_is_being_fixed(page, s
     page.keyboard.type("a2001")
     page.get_by_role("link", name="Results").click()
     until(page, lambda: corrections(server, stack) == {"p1-f1": "2001"})
+
+
+def test_a_long_text_is_wholly_in_sight_before_it_is_accepted(phone, server, stack):
+    cells = server.get(f"/stacks/{stack}/cells?cell=p1-f1").json()
+    phone.route("**/cells?*", lambda route: route.fulfill(json=[cells[0] | {"shown": "1234567890" * 2}]))
+    phone.goto(f"/#sheets/review/{stack}")
+
+    assert phone.locator(".tile input").evaluate("input => input.scrollWidth <= input.clientWidth")
 
 
 def test_a_slip_in_the_review_comes_back_and_enter_does_not_insist_on_it(page, server, stack):

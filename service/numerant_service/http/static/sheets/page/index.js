@@ -120,7 +120,7 @@ export function openPage(root, [id, numberText, cell]) {
       ...(placing.size ? ways : []),
       placing.placed &&
         action(
-          "Undo that",
+          "Go back to how it was found",
           view.writes(() => send("placing", "DELETE")),
         ),
       action(

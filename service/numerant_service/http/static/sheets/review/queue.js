@@ -122,8 +122,8 @@ export class ReviewQueue {
       if (ahead >= BATCH) return null;
       if (group.ids.length) return () => this.#fetch(group);
     }
-    const isSaving = this.#hasPlanned && outbox.unsent(this.#stack).length > 0;
-    return this.left || this.isFinished || isSaving ? null : () => this.#replan();
+    const isDue = !this.#hasPlanned || !(this.left || this.isFinished || outbox.unsent(this.#stack).length);
+    return isDue ? () => this.#replan() : null;
   }
 
   async #load() {

@@ -127,7 +127,8 @@ export function reviewScreen(root, id, { plan, ending, skipColumn }) {
     problem.render(queue.error);
     body.classList.toggle("single", state.isSingle);
     left.textContent = queue.left ? `${queue.left.toLocaleString()} left` : "";
-    saving.textContent = outbox.status().failure ? "Not saved" : isSaving ? "Saving…" : done.length ? "Saved" : "";
+    const saved = done.some((step) => step.answers.length) ? "Saved" : "";
+    saving.textContent = outbox.status().failure ? "Not saved" : isSaving ? "Saving…" : saved;
     progress.value = isFinished ? 1 : answered / (answered + queue.left || 1);
     mode.textContent = state.isSingle ? "Show a screenful" : "One at a time";
     back.disabled = !done.length;

@@ -10,7 +10,8 @@ export const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 // In pixels.
 const GAP = 8;
 const PICTURE_HEIGHT = 54;
-const BESIDE_PICTURE = 150;
+const CHARACTER = 17;
+const PADDING = 56;
 const PLAIN = { width: 0, height: 86 };
 const EXPLAINED = { width: 420, height: 132 };
 
@@ -21,16 +22,18 @@ export function tiles(stack, { onLook, onInsist }) {
   /** @type {{cell: any, tile: HTMLElement, input: HTMLInputElement, held: any, isChanged: boolean}[]} */
   let shown = [];
 
-  function layoutOf(group, [topLeft, topRight, bottomRight]) {
+  function layoutOf(group, cells) {
     const { width, height } = isExplained(group) ? EXPLAINED : PLAIN;
+    const [topLeft, topRight, bottomRight] = cells[0].corners;
     const picture = clamp((PICTURE_HEIGHT * distance(topLeft, topRight)) / distance(topRight, bottomRight), 80, 330);
-    const across = Math.floor((element.clientWidth + GAP) / (Math.max(width, picture + BESIDE_PICTURE) + GAP));
-    return { across: Math.max(1, across), height };
+    const text = CHARACTER * (1 + clamp(Math.max(...cells.map(({ shown }) => shown.length)), 4, 16));
+    const across = Math.floor((element.clientWidth + GAP) / (Math.max(width, picture + text + PADDING) + GAP));
+    return { across: Math.max(1, across), height, text };
   }
 
   /** As many as are in sight at once, since one key accepts them all. `below` is the height of what follows them. */
   function fits(group, below) {
-    const { across, height } = layoutOf(group, group.cells[0].corners);
+    const { across, height } = layoutOf(group, group.cells);
     const room = innerHeight - (element.getBoundingClientRect().top + scrollY) - below;
     return clamp(across * Math.floor(room / (height + GAP)), across, LETTERS.length);
   }
@@ -69,13 +72,14 @@ export function tiles(stack, { onLook, onInsist }) {
     tile.onpointerenter = () => element.contains(document.activeElement) || onLook(own);
     tile.onclick = (event) => event.target === action || input.focus();
     tile.classList.toggle("typed", input.value !== cell.shown);
+    tile.classList.toggle("held", Boolean(held));
     return own;
   }
 
   function write(own, text) {
     if (own.input.value !== text) own.input.value = text;
     own.isChanged = true;
-    own.tile.classList.remove("later");
+    own.tile.classList.remove("later", "held", "kept");
     own.tile.classList.toggle("typed", text !== own.cell.shown);
   }
 
@@ -88,10 +92,17 @@ export function tiles(stack, { onLook, onInsist }) {
     shown = screen?.cells.map((cell, at) => build(cell, at, screen.group, texts.get(cell.id))) ?? [];
     element.replaceChildren(...shown.map(({ tile }) => tile));
     if (!screen) return;
-    const { across, height } = layoutOf(screen.group, screen.cells[0].corners);
+    const { across, height, text } = layoutOf(screen.group, screen.cells);
+    element.style.setProperty("--text", `${text}px`);
     element.style.setProperty("--across", String(across));
     element.style.setProperty("--height", `${height}px`);
     element.classList.toggle("explained", Boolean(isExplained(screen.group)));
+    // All of a reading must be in sight, since all of it is accepted.
+    for (const { input } of shown) {
+      if (input.scrollWidth <= input.clientWidth) continue;
+      const size = Number.parseFloat(getComputedStyle(input).fontSize);
+      input.style.fontSize = `${(0.9 * size * input.clientWidth) / input.scrollWidth}px`;
+    }
   }
 
   const answersOf = (own) => own.map(({ cell, input }) => [cell, meant(cell, input.value)]);

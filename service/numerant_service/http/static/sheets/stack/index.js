@@ -33,6 +33,8 @@ export function openStack(root, [id, key, page, cell]) {
   const view = new View(root, { ...start, key, page: Number(page) || 1, selected: cell, edition: null }, render);
   const { state } = view;
   const typed = typedTexts(view, id, reload);
+  let reloads = 0;
+  let isCounting = false;
   root.classList.add("wide");
 
   /** A handler that changes the stack on the server. */
@@ -112,18 +114,22 @@ export function openStack(root, [id, key, page, cell]) {
     return { stack, tables, table: own, rows, edition, isOpenStale: state.isOpenStale || edition !== state.edition };
   }
 
-  /** It goes through every page, so the table does not wait for it. */
-  function loadOpen() {
-    if (unfinished(state.stack) || !state.isOpenStale) return;
-    const request = async (signal) => ({ open: await api(`stacks/${id}/open`, { signal }), isOpenStale: false });
-    view.load("open", request, (unreachable) => {
-      setTimeout(refresh, 3 * POLL_MS);
-      return { unreachable };
+  /** It goes through every page, so the table does not wait for it, and a second waits for the first. */
+  async function loadOpen() {
+    if (unfinished(state.stack) || !state.isOpenStale || isCounting) return;
+    const asked = reloads;
+    const request = async (signal) => ({
+      open: await api(`stacks/${id}/open`, { signal }),
+      isOpenStale: asked !== reloads,
     });
+    isCounting = true;
+    await view.load("open", request, (unreachable) => ({ unreachable }));
+    isCounting = false;
+    if (state.isOpenStale && !state.unreachable?.refused) setTimeout(refresh, POLL_MS);
   }
 
   function reload() {
-    view.cancel("open");
+    reloads++;
     view.update({ edition: null, isOpenStale: true });
     refresh();
   }

@@ -16,6 +16,7 @@ export function joinedTable(view, stack, { typed, editor, onColumn, onEscape }) 
   /** @type {Map<string, {cell: any, box: HTMLElement, row: number, column: number, drawn?: string}>} */
   let places = new Map();
   let drawnRows;
+  let isTouch = false;
   let isLinkedTo = Boolean(state.selected);
 
   const idOf = ({ target }) => target.closest("[data-cell]")?.dataset.cell;
@@ -24,11 +25,17 @@ export function joinedTable(view, stack, { typed, editor, onColumn, onEscape }) 
     (event) => idOf(event) && idOf(event) !== state.selected && view.update({ selected: idOf(event) }),
   );
   body.addEventListener("dblclick", (event) => idOf(event) && editor.edit());
-  body.addEventListener("click", (/** @type {PointerEvent} */ event) => {
+  body.addEventListener("pointerdown", (event) => {
+    isTouch = event.pointerType === "touch";
+  });
+  // Not on the click, which is lost if the editor opens over the cell.
+  body.addEventListener("mousedown", (event) => {
     if (!idOf(event)) return;
     view.update({ selected: idOf(event) });
-    if (event.pointerType === "touch") editor.edit();
-    reveal();
+    addEventListener("mouseup", reveal, { once: true });
+    if (!isTouch) return;
+    event.preventDefault();
+    editor.edit();
   });
   body.addEventListener("keydown", (event) => {
     if (!idOf(event) || (event.ctrlKey && !event.altKey) || event.metaKey) return;
