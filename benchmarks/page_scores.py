@@ -18,6 +18,7 @@ from benchmarks.page_forms import FORMS
 
 Labels = dict[str, dict[str, str]]  # by file, then by field or by `rNcM`
 Rows = list[dict[str, str]]
+Place = tuple[str, int, int]  # table, row and column
 
 
 def labels_of(folder: Path) -> Labels:
@@ -75,13 +76,22 @@ def _fields(row: dict[str, str], labels: dict[str, str]) -> dict[str, tuple[str,
 
 
 def _block(rows: Rows, labels: dict[str, str]) -> dict[str, tuple[str, bool]]:
-    """The labels are one block of a table. It is laid where most of its numbers agree."""
-    cells = {
+    cells = cells_of(rows)
+    return {name: cells.get(place, ("", False)) for name, place in laid(labels, cells).items()} if cells else {}
+
+
+def cells_of(rows: Rows) -> dict[Place, tuple[str, bool]]:
+    """Each cell's text, and whether it is flagged."""
+    return {
         (row["table"], int(row["row"]), int(title[1:])): (text, title in _flagged(row))
         for row in rows
         for title, text in row.items()
         if row["row"] and re.fullmatch(r"c\d+", title)
     }
+
+
+def laid(labels: dict[str, str], cells: dict[Place, tuple[str, bool]]) -> dict[str, Place]:
+    """The labels are one block of a table. It is laid where most of its numbers agree."""
     places = {name: tuple(map(int, re.findall(r"\d+", name))) for name in labels}
     by_value = defaultdict(list)
     for name, label in labels.items():
@@ -92,7 +102,4 @@ def _block(rows: Rows, labels: dict[str, str]) -> dict[str, tuple[str, bool]]:
         for down, across in by_value.get(as_number(text), ())
     )
     table, down, across = max(votes, key=votes.get, default=("1", 0, 0))
-    found = {
-        name: cells.get((table, row + down, column + across), ("", False)) for name, (row, column) in places.items()
-    }
-    return found if cells else {}
+    return {name: (table, row + down, column + across) for name, (row, column) in places.items()}
