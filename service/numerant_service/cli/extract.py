@@ -4,15 +4,15 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from numerant.errors import InvalidInput
 from numerant_service.cli import forms, learning
 from numerant_service.cli.common import ModelOption, VersionOption, printable
+from numerant_service.cli.output_file import OutputFile
 from numerant_service.cli.predict import Threshold
 
 if TYPE_CHECKING:
@@ -38,10 +38,11 @@ def extract(
     version: VersionOption = None,
     threshold: Threshold = None,
 ) -> None:
-    """Read whole pages into a spreadsheet. Exits with 1 if any could not be opened."""
+    """Read whole pages into a spreadsheet. Exits with 1 if any could not be opened, or if the output is in use."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more cores are for more pages
     from numerant.inputs.documents import Documents
     from numerant.pages import MEDIA_TYPES, write_spreadsheet
+    from numerant.pages.spreadsheets.about import files_left_out
 
     kind: Any = output.suffix.lower().removeprefix(".") if output else "csv"
     if kind not in MEDIA_TYPES:
@@ -53,20 +54,20 @@ def extract(
         own = forms.from_files([], Path(form), reader) if form.endswith(".json") else reader.forms.load(form)
     stored = form if form and not form.endswith(".json") else None
     learnt = learning.offered(learnt_from, stored, is_learning=learn)
-    definition, counts = own.definition if own else None, Counter[str]()
+    definition, counts, target = own.definition if own else None, Counter[str](), OutputFile(output)
     with (
         Documents(paths) as entries,
-        _whole_or_not_at_all(output) as file,
+        target.writing() as file,
         forms.extraction(
             entries, reader, own, pictures=learn or kind == "xlsx", processes=processes, learnt=learnt
         ) as first,
         learning.read_again(first, reader, own, stored, threshold) if learn else first as extraction,
     ):
         sheets = extraction.sheets(definition, threshold, pictures=kind == "xlsx")
-        write_spreadsheet(_counted(sheets, counts), file, kind, definition)
+        write_spreadsheet(_counted(sheets, counts), file, kind, definition, left_out=files_left_out(entries.left_out))
     summary = f"Pages: {len(entries):,}. Cells that are ok: {counts['ok']:,}; to check: {counts['uncertain']:,}."
-    print(summary + (f" Wrote {output}." if output else ""), file=sys.stderr)
-    if counts["invalid"]:
+    print(*filter(None, [summary, target.diversion, output and f"Wrote {target.path}."]), file=sys.stderr)
+    if counts["invalid"] or target.diversion:
         raise typer.Exit(1)
 
 
@@ -80,21 +81,3 @@ def _counted(sheets: Iterable["Sheet"], counts: Counter[str]) -> Iterator["Sheet
         ):
             print(printable(f"{source.file}, page {source.page}: {remark}"), file=sys.stderr)
         yield sheet
-
-
-@contextmanager
-def _whole_or_not_at_all(path: Path | None) -> Iterator[IO[bytes]]:
-    """A run that is stopped leaves the last one's spreadsheet as it was."""
-    if path is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    if not path.parent.is_dir():
-        raise InvalidInput(f"There is no folder {path.parent}.")
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
