@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 SUPPORTED = import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Numerant needs Python 3.11 to 3.14: set PYTHON.")
 REPAIR := $(shell $(BIN)/python -c 'import pip; $(SUPPORTED)' 2>/dev/null || echo venv)
 
-.PHONY: run test lint bench constraints venv
+.PHONY: run test lint wheels bench constraints venv
 
 run: $(VENV)/installed
 	$(BIN)/numerant serve $(ARGS)
@@ -20,12 +20,19 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Checks that Windows, macOS and Linux can install the pinned dependencies with no compiler.
+wheels: $(VENV)/installed-dev
+	.ci/wheels $(abspath $(BIN))/uv
+
 bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Pins whatever is installed now.
+# Pins whatever is installed now, but for Macs: later releases of these two have no wheel for macOS 14.
+FOR_MACS = google-re2==1.1.20251105 opencv-python-headless==5.0.0.93
 constraints: $(VENV)/installed-dev
-	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable \
+		| sed -E "/^(google-re2|opencv-python-headless)==/s/$$/; sys_platform != 'darwin'/" > constraints.txt
+	printf "%s; sys_platform == 'darwin'\n" $(FOR_MACS) >> constraints.txt
 
 venv:
 	@$(PYTHON) -c '$(SUPPORTED)'
