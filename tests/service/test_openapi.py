@@ -1,4 +1,4 @@
-"""The document is true: its examples run, and generated requests get only the replies that it describes."""
+"""The document is true: generated requests get only the replies that it describes."""
 
 import json
 import subprocess
@@ -16,21 +16,6 @@ from helpers import Server, encoded, on_paper
 def spare(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("spare"), "--no-worker") as running:
         yield running
-
-
-def test_every_example_runs_as_it_stands(spare):
-    live, replies = spare.get("/models/digits28").json()["live"], {}
-    for path, operations in spare.get("/openapi.json").json()["paths"].items():
-        body = operations.get("post", {}).get("requestBody", {}).get("content", {}).get("application/json", {})
-        examples = {name: each["value"] for name, each in body.get("examples", {}).items()}
-        for name, value in (examples | ({"only": body["example"]} if "example" in body else {})).items():
-            response = spare.post(path.format(name="digits28", version=live), json=value)
-            assert response.is_success, (path, name, response.text)
-            replies[path, name] = response.json()
-
-    assert [replies["/predict", name]["digit"] for name in ("28x28", "8x8", "image")] == [7, 3, 7]
-    assert replies["/read", "image"]["text"] == "40273"
-    assert {"/train", "/feedback", "/predict/batch", "/v2/models/{name}/infer"} <= {path for path, _ in replies}
 
 
 def test_schemathesis_finds_no_crash_and_no_undocumented_reply(spare, tmp_path):

@@ -1,4 +1,4 @@
-"""The examples of the OpenAPI page. The digits are from MNIST and optdigits, and the number is synthesised."""
+"""The examples of the OpenAPI page. The digits are from MNIST and optdigits, and the scenes are made from MNIST."""
 
 import json
 from pathlib import Path

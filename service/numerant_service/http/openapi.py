@@ -45,12 +45,13 @@ def describe(app: FastAPI, settings: Settings) -> dict[str, Any]:
         "images": {"images": [EXAMPLES["image"]["image"]]},
     }
     numbers = {"images": {"images": [EXAMPLES["number"]["image"]]}}
+    pages = {"table": EXAMPLES["table"]}
     document["paths"] = {
         "/predict": _operation(Predictions.one, Options, Prediction, one, digits, FILE),
         "/predict/batch": _operation(Predictions.many, BatchOptions, Batch, many, batches, _list_of(FILE)),
         "/read": _operation(Predictions.number, ReadOptions, Reading, one, {"image": EXAMPLES["number"]}, FILE),
         "/read/batch": _operation(Predictions.numbers, ReadBatchOptions, Readings, many, numbers, _list_of(FILE)),
-        "/read/page": _operation(Predictions.page, PageOptions, PageReading, {"image": IMAGE}, {}, FILE),
+        "/read/page": _operation(Predictions.page, PageOptions, PageReading, {"image": IMAGE}, pages, FILE),
         **document["paths"],
     }
     body = document["paths"]["/train"]["post"]["requestBody"]["content"]["application/json"]
