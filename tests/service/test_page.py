@@ -3,11 +3,12 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import ROOT, Server, encoded, require, wait_for, zipped
+from helpers import ENDLESS, ROOT, Server, encoded, require, wait_for, zipped
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SEVEN = [(0.3, 0.22), (0.7, 0.2), (0.55, 0.5), (0.45, 0.82)]
@@ -85,7 +86,8 @@ def test_draw_a_seven_copy_the_request_and_read_a_number(page, server):
 
 def test_train_twice_then_promote_and_roll_back(page, server):
     page.goto(f"{server.url}/#train")
-    expect(page.locator("#recipe")).to_have_value("regularized8")
+    expect(page.locator("#recipe")).to_have_value("overfit")
+    page.select_option("#recipe", "regularized8")
     page.fill("#model-name", "from-page")
     for run, epochs in enumerate(("20", "1"), 1):
         page.fill("#epochs", epochs)
@@ -93,7 +95,8 @@ def test_train_twice_then_promote_and_roll_back(page, server):
         expect(page.locator("#jobs li", has_text="from-page").filter(has_text="Try it")).to_have_count(run)
     runs = page.locator("#jobs li", has_text="from-page")
     expect(runs.locator(".badge")).to_have_text(["not live", "live"])
-    expect(page.locator("#legend")).to_contain_text("regularized8 on digits · 20 epochs")
+    in_force = "20 epochs · L2 0.05 · dropout 0.3 · label smoothing 0.05 · early stopping after 40"
+    expect(page.locator("#legend")).to_contain_text(f"regularized8 on digits · {in_force}")
     colour = "box => box.closest('li').style.getPropertyValue('--run')"
     before = runs.get_by_role("checkbox").evaluate_all(f"boxes => boxes.map({colour})")
     for wanted in (False, True):
@@ -116,15 +119,61 @@ def test_train_twice_then_promote_and_roll_back(page, server):
     version = newest.locator("label").inner_text()
     newest.get_by_role("link", name="Try it").click()
     expect(page.locator("#try-version")).to_have_value(version)
+    expect(page.locator("#reader-note")).to_contain_text("only the bundled 8x8 digits")
     draw(page, SEVEN)
     expect(page.locator("#answered-by")).to_have_text(f"from-page, version {version}")
+
+
+def test_the_first_comparison_shows_overfitting_and_then_its_cure(page, server):
+    page.goto(f"{server.url}/#train")
+    expect(page.locator("#lesson")).to_contain_text("watch it overfit")
+    runs = page.locator("#jobs li", has_text="overfit")
+
+    page.click("#start")
+    expect(runs).to_contain_text("25% of labels random · no regulariser")
+    page.get_by_role("button", name="add L2 and dropout").click()
+    page.click("#start")
+
+    expect(runs.filter(has_text="Ran 150 epochs")).to_have_count(2)
+    expect(runs.locator(".badge")).to_have_text(["live", "was live"])
+    expect(runs.first).to_contain_text("L2 3 · dropout 0.5")
+    cured, sick = (server.job(job["id"]) for job in server.get("/train?limit=2").json())
+    rising, steady = (job["curves"]["validation_loss"] for job in (sick, cured))
+    assert rising[-1] > 1.25 * min(rising)
+    assert steady[-1] < 1.25 * min(steady)
+    assert steady[-1] < rising[-1] / 2
+    assert cured["accuracy"] > sick["accuracy"] + 0.05
+
+
+def test_a_run_counts_its_epochs_and_says_where_it_stopped(page, server):
+    endless = server.submit(ENDLESS | {"epochs": 2000, "model": "counting"})
+    stopping = {"base": "overfit", "model": "stopping", "regularization": {"patience": 3}}
+    page.goto(f"{server.url}/#train")
+    expect(page.locator(f"#progress-{endless}")).to_contain_text(re.compile(r"epoch [1-9]\d* of 2000"))
+    server.delete(f"/train/{endless}")
+
+    curves = server.train(stopping)["curves"]
+
+    last, kept = curves["epoch"][-1], curves["kept_epoch"]
+    said = f"Stopped after epoch {last} of 150, and kept the weights of epoch {kept}."
+    expect(page.locator("#jobs li").first).to_contain_text(said)
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_takes_them_for(page, home):
+    as_on_windows = "import mimetypes; [mimetypes.add_type('text/plain', each) for each in ('.js', '.css')]"
+    command = [sys.executable, "-c", f"{as_on_windows}; from numerant_service.cli import main; main()"]
+    with Server(home, "--no-worker", command=command) as server:
+        page.goto(server.url)
+
+        expect(page.locator("#try-model")).to_contain_text("digits28", timeout=20_000)
+        assert server.get("/static/style.css").headers["content-type"].startswith("text/css")
 
 
 def test_markup_in_an_error_stays_text(page, server, ten):
     page.expected_refusals = [422]
     name = "<img src=x onerror=alert(1)>.png"
     page.goto(f"{server.url}/#train")
-    expect(page.locator("#recipe")).to_have_value("regularized8")
+    expect(page.locator("#recipe")).to_have_value("overfit")
 
     page.set_input_files(
         "#upload-file", {"name": "a.zip", "mimeType": "application/zip", "buffer": zipped({name: encoded(ten[0])})}
@@ -156,7 +205,7 @@ def test_models_are_open_to_all_and_training_works_once_the_key_is_given(page, h
         page.get_by_role("link", name="Train").click()
         page.get_by_label("API key").fill("sesame")
         page.keyboard.press("Enter")
-        expect(page.locator("#recipe")).to_have_value("regularized8")
+        expect(page.locator("#recipe")).to_have_value("overfit")
         page.get_by_role("button", name="Start training").click()
 
         expect(page.locator("#jobs li")).to_contain_text("queued")

@@ -2,11 +2,13 @@
 # ruff: noqa: F811
 
 import re
+from collections import Counter
 
 import pytest
 from playwright.sync_api import expect
 
 from helpers import Server, copy_version, encoded, new_home, registry_at, zipped
+from numerant_training.evaluation.alignment import aligned
 from service.test_page import DROPPED, Held, browser, page  # noqa: F401
 
 LONG_NAME = "a-model-with-a-name-as-long-as-anyone-could-want-" + "x" * 15
@@ -42,6 +44,56 @@ def test_a_rollback_goes_back_once_and_another_tab_follows(page, own):
     expect(live).to_contain_text(first)
 
 
+def test_a_rollback_is_offered_only_if_there_is_a_version_to_go_back_to(page, own):
+    first, second = promoted_in_turn(own, "spent", 2)
+    page.goto(f"{own.url}/#models/spent")
+
+    page.click("#rollback")
+
+    expect(page.locator("#rollback")).to_be_hidden()
+    expect(page.locator("#versions li")).to_have_count(2)
+    assert own.post("/models/spent/promote", json={"version": second}).json()["previous"] == first
+    own.delete(f"/models/spent/versions/{first}")
+    assert own.get("/models/spent").json()["previous"] is None
+
+
+def test_every_red_cell_of_the_matrix_has_images_and_says_how_many_of_its_mistakes_they_show(page, own):
+    page.goto(f"{own.url}/#models/numbers")
+    cells = page.locator(".matrix button")
+    expect(cells.first).to_be_visible()
+    symbols = {"nothing": "", "a gap": " "}
+    shown = [
+        (label, symbols.get(found[1], found[1]), symbols.get(found[2], found[2]), int(found[3]))
+        for label in cells.evaluate_all("cells => cells.map((each) => each.ariaLabel)")
+        if (found := re.fullmatch(r"(.+) read as (.+): (\d+)", label))
+    ]
+    agrees, images = own.registry.card("numbers").as_task().agrees, own.get("/metrics/misread?model=numbers").json()
+    kept = [aligned(each["truth"], each["predicted"], agrees) for each in images]
+    counts = Counter(pair for pairs in kept for pair in pairs if pair[0] != pair[1])
+    label, truth, read, total = max(shown, key=lambda each: each[3])
+
+    page.get_by_role("button", name=label, exact=True).click()
+
+    assert {each[1:3] for each in shown} == set(counts)
+    expect(page.locator("#misread-count")).to_contain_text(f"Showing {counts[truth, read]} of {total}.")
+    expect(page.locator("#misread img").first).to_be_visible()
+
+
+def test_every_regulariser_in_force_is_in_the_form_and_can_be_turned_off(page, own):
+    page.goto(f"{own.url}/#train")
+    page.select_option("#recipe", "mlp8-tuned")
+    expect(page.get_by_label("Label smoothing")).to_have_value("0.1")
+    expect(page.get_by_label("Weight decay")).to_have_value("0.05")
+    expect(page.locator("#distortions option:checked")).to_have_text("Recipe\N{RIGHT SINGLE QUOTATION MARK}s: affine")
+
+    for field in ("Dropout", "Label smoothing", "Weight decay"):
+        page.get_by_role("spinbutton", name=field).fill("0")
+    page.select_option("#distortions", "none")
+    page.click("#start")
+
+    expect(page.locator("#jobs li", has_text="mlp8-tuned")).to_contain_text("200 epochs · no regulariser")
+
+
 def test_a_canary_and_a_shadow_are_set_watched_and_promoted(page, own, ten):
     shadow, canary, _ = promoted_in_turn(own, "tried", 3)
     page.goto(f"{own.url}/#models/tried")
@@ -74,7 +126,7 @@ def test_a_key_that_may_only_predict_can_be_exchanged_for_the_api_key(page, home
             page.get_by_label("API key").fill(key)
             page.keyboard.press("Enter")
 
-        expect(page.locator("#recipe")).to_have_value("regularized8")
+        expect(page.locator("#recipe")).to_have_value("overfit")
         page.goto("about:blank")  # or it would poll a server that has stopped
 
 
@@ -114,7 +166,7 @@ def test_two_names_are_compared_on_the_same_images_and_a_model_is_deleted_on_a_p
 def test_start_queues_one_run_whatever_is_clicked_or_lost_and_a_failed_poll_is_repeated(page, own):
     page.expected_refusals = [DROPPED]
     page.goto(f"{own.url}/#train")
-    expect(page.locator("#recipe")).to_have_value("regularized8")
+    expect(page.locator("#recipe")).to_have_value("overfit")
     page.fill("#model-name", "once")
     page.route(re.compile(r"/train$"), lambda route: (route.fetch(), route.abort()), times=1)
     page.click("#start")
@@ -155,9 +207,11 @@ def test_an_upload_keeps_its_account_and_leads_to_fine_tuning(page, own, ten):
     files = {f"{digit}.png": encoded(image) for digit, image in enumerate(ten)}
     archive = zipped({**files, "labels.csv": "file,label\n0.png,0\n1.png,1\n2.png,2\n3.png,8\n"})
     page.goto(f"{own.url}/#train")
-    expect(page.locator("#recipe")).to_have_value("regularized8")
+    expect(page.locator("#recipe")).to_have_value("overfit")
     page.set_input_files("#upload-file", {"name": "Mine.zip", "mimeType": "application/zip", "buffer": archive})
     expect(page.locator("#dataset")).to_have_value("mine")
+    expect(page.locator("#label_noise")).to_have_value("0")
+    expect(page.locator(".digit-counts td")).to_have_text(list("1110000010"))
 
     page.reload()
 

@@ -5,13 +5,14 @@ import base64
 import io
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from helpers import ROOT, Server
+from helpers import ROOT, Server, copy_version, registry_at
 from service.test_page import SEVEN, Held, browser, draw, page  # noqa: F401
 
 SEVEN_JPG, NUMBER_JPG = (ROOT / "examples" / name for name in ("seven.jpg", "number.jpg"))
@@ -150,3 +151,72 @@ def test_the_snippet_for_a_pasted_picture_needs_no_file(page, own, tmp_path):
 
     snippet = page.evaluate("navigator.clipboard.readText()")
     assert b'"digit":7' in subprocess.check_output(["sh"], input=snippet.encode(), cwd=tmp_path)
+
+
+def test_the_snippet_for_a_chosen_file_says_where_to_run_it_and_runs_there(page, own):
+    page.goto(own.url)
+    page.set_input_files("#file", SEVEN_JPG)
+
+    for button, program in (("#copy-curl", "sh"), ("#copy-python", sys.executable)):
+        page.click(button)
+        expect(page.locator(button)).to_have_text("Copied")
+        snippet = page.evaluate("navigator.clipboard.readText()")
+
+        assert snippet.startswith("# Run this in the folder that holds the image.")
+        assert re.search(rb"digit.{1,2}7", subprocess.check_output([program, "-c", snippet], cwd=SEVEN_JPG.parent))
+
+
+def test_a_swipe_over_a_photo_scrolls_the_page_and_leaves_the_photo(page, own):
+    page.set_viewport_size({"width": 390, "height": 664})
+    page.goto(own.url)
+    page.set_input_files("#file", SEVEN_JPG)
+    expect(page.locator("#reading")).to_have_text("7")
+    expect(page.locator("#pad-hint")).to_be_hidden()
+    photo, box, touchscreen = ink(page), page.locator("#pad").bounding_box(), page.context.new_cdp_session(page)
+
+    for step in range(8):
+        finger = {"x": box["x"] + 100, "y": box["y"] + 190 - 25 * step}
+        touch = {"type": "touchMove" if step else "touchStart", "touchPoints": [finger]}
+        touchscreen.send("Input.dispatchTouchEvent", touch)
+    touchscreen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    assert page.evaluate("scrollY") > 0
+    assert (ink(page) == photo).all()
+    page.get_by_role("button", name="Clear, to draw").click()
+    page.evaluate("scrollTo(0, 0)")
+    draw(page, SEVEN)
+    assert 0 < ink(page).mean() < 0.1
+
+
+def test_back_keeps_what_was_chosen_after_a_link_to_a_version(page, own):
+    page.goto(f"{own.url}/#models/digits8")
+    page.get_by_role("link", name="Try it").click()
+    expect(page.locator("#try-model")).to_have_value("digits8")
+    page.get_by_text("Whole number").click()
+    page.get_by_role("link", name="Models").click()
+
+    with page.expect_response(re.compile(r"/models$")):
+        page.go_back()
+
+    page.set_input_files("#file", NUMBER_JPG)
+    expect(page.locator("#answered-by")).to_contain_text("numbers")
+    expect(page.locator("#reader-note")).to_be_hidden()
+
+
+@pytest.mark.parametrize("is_in_sight", [True, False])
+def test_a_version_that_is_deleted_gives_way_to_the_live_one_and_that_is_said(page, own, is_in_sight):
+    page.expected_refusals = [404]
+    registry = registry_at(own.home)
+    version, live = copy_version(registry, "digits8", "digits8"), registry.live("digits8")
+    page.goto(f"{own.url}/#try/digits8/{version}")
+    expect(page.locator("#try-version")).to_have_value(version)
+
+    own.delete(f"/models/digits8/versions/{version}")
+    if not is_in_sight:
+        page.get_by_role("link", name="Models").click()
+        page.get_by_role("link", name="Try", exact=True).click()
+        expect(page.locator("#reader-note")).to_be_visible()
+    page.set_input_files("#file", SEVEN_JPG)
+
+    expect(page.locator("#answered-by")).to_have_text(f"digits8, version {live}")
+    expect(page.locator("#reader-note")).to_have_text(f"digits8/{version} has been deleted.")

@@ -59,3 +59,12 @@ def test_numbers_are_scored_by_value_exactly_and_symbol_by_symbol():
     assert mistakes == {(".", ""): 1, ("0", ""): 1, ("", "1"): 1, ("8", "9"): 1}
     assert table.error_rate == 4 / 18
     assert (table.matrix[table.symbols.index(".")][-1], table.matrix[-1][1]) == (1, 1)
+
+
+def test_the_mistakes_that_are_kept_show_every_kind_before_they_repeat_one():
+    truths, answers = np.array([*"1111117", "5", "40"]), np.array([*"7777771", "5", "96"])
+    outcomes = Outcomes(truths, answers, np.ones(9))
+
+    assert outcomes.telling_mistakes(1) == [8]
+    assert outcomes.telling_mistakes(4) == [0, 1, 6, 8]
+    assert outcomes.telling_mistakes(100) == [0, 1, 2, 3, 4, 5, 6, 8]

@@ -5,7 +5,7 @@ A version's card is written last, so a version exists whole or not at all.
 
 import hashlib
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -131,15 +131,19 @@ class Registry:
         live = current.version if current else self.live(name)
         if from_version and from_version != live:
             raise Conflict(f"Nothing was rolled back: the live version of {name!r} is now {live}.")
-        for earlier in self._pointers.earlier(name, current):
-            if earlier.version != live and current and earlier.version != current.deleting:
-                try:
-                    _tried(self.load(name, earlier.version))
-                except (CorruptVersion, NotFound):
-                    continue
-                restored = Pointer(version=earlier.version, back=earlier.back)
-                return self._advance(name, current, restored, restored.version)
+        for earlier in self.ways_back(name, current):
+            try:
+                _tried(self.load(name, earlier.version))
+            except (CorruptVersion, NotFound):
+                continue
+            restored = Pointer(version=earlier.version, back=earlier.back)
+            return self._advance(name, current, restored, restored.version)
         raise Conflict(f"No earlier version of {name!r} is there to roll back to.")
+
+    def ways_back(self, name: str, current: Pointer | None) -> Iterator[Pointer]:
+        """What a rollback tries, in turn. Their versions may since have been deleted or damaged."""
+        barred = (current.version, current.deleting) if current else ()
+        return (each for each in self._pointers.earlier(name, current) if each.version not in barred)
 
     def split_traffic(self, name: str, split: Split) -> None:
         """Set the canary and the shadow. Each must run, and must read what the live version reads."""

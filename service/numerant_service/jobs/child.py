@@ -53,6 +53,8 @@ class Training:
         self._send(self._latest.model_copy(update={"stage": "waiting for storage"}))
 
     def _send(self, update: Update) -> None:
+        if update.curves and update.curves.epoch:
+            update.epoch, update.kept_epoch = update.curves.epoch[-1], update.curves.kept_epoch or None
         self._latest, self._latest_at = update, time.monotonic()
         self._updates.put(update)
 

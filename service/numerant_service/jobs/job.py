@@ -64,6 +64,8 @@ class Update(BaseModel):
     stage: str = Field(default="waiting", description="What it is doing, in a word or two.")
     progress: float = Field(default=0, description="From 0 to 1.")
     curves: Curves | None = Field(default=None, description="The curves so far. Left out of the list of jobs.")
+    epoch: int | None = Field(default=None, description="The last of its curves so far.")
+    kept_epoch: int | None = Field(default=None, description="The one whose weights its version holds.")
     version: str | None = None
     accuracy: float | None = None
     promoted: bool | None = None
@@ -83,6 +85,10 @@ class RunSettings(BaseModel):
     l1: float
     dropout: float
     patience: int | None
+    label_smoothing: float = 0
+    distillation: float = 0
+    weight_decay: float = 0
+    label_noise: float = Field(default=0, description="The share of training labels that are drawn again at random.")
     distortions: list[str] = Field(description="The kinds that are in use, such as `rotation` and `elastic`.")
 
     @classmethod
@@ -94,6 +100,9 @@ class RunSettings(BaseModel):
             base=order.get("base"),
             **{key: recipe[key] for key in ("dataset", "parent", "epochs")},
             **{key: regularization[key] for key in ("l2", "l1", "dropout", "patience")},
+            **{key: regularization.get(key, 0) for key in ("label_smoothing", "distillation")},
+            weight_decay=recipe.get("optimizer", {}).get("weight_decay", 0),
+            label_noise=recipe.get("data", {}).get("label_noise", 0),
             distortions=[kind for kind in ("rotation", "scale", "shear", "shift", "elastic") if amounts.get(kind)],
         )
 

@@ -27,6 +27,7 @@ class VersionInfo(BaseModel):
 class ModelInfo(BaseModel):
     name: str
     live: str | None
+    previous: str | None = Field(default=None, description="The version that a rollback would make live, if any.")
     versions: list[VersionInfo]
     damaged: list[str] = Field(description="Versions whose cards cannot be read.")
     default_for: list[str] | None = Field(
@@ -47,7 +48,8 @@ class Listing:
             with suppress(CorruptVersion, NotFound):
                 sound[version] = self._version(name, version)
         damaged = [version for version in versions if version not in sound]
-        return ModelInfo(name=name, live=live, versions=list(sound.values()), damaged=damaged)
+        previous = next((at.version for at in self._registry.ways_back(name, pointer) if at.version in sound), None)
+        return ModelInfo(name=name, live=live, previous=previous, versions=list(sound.values()), damaged=damaged)
 
     def _read_version(self, name: str, version: str) -> VersionInfo:
         card = self._registry.card(name, version)

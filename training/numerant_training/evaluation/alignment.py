@@ -28,9 +28,13 @@ def share_read(label: str, answer: str, agrees: Callable[[str, str], bool]) -> f
     return 1 - _edits(pairs) / max(1, len(pairs))
 
 
+def misreadings(label: str, answer: str, agrees: Callable[[str, str], bool]) -> Pairs:
+    return tuple(pair for pair in aligned(label, answer, agrees) if pair[0] != pair[1])
+
+
 def shows(label: str, answer: str, agrees: Callable[[str, str], bool], truth: str | None, read: str | None) -> bool:
     """Whether a misreading took `truth` for `read`. Each is a symbol, NOTHING, a whole text, or None for any."""
-    mistakes = [(label, answer), *(pair for pair in aligned(label, answer, agrees) if pair[0] != pair[1])]
+    mistakes = [(label, answer), *misreadings(label, answer, agrees)]
     return any(truth in (None, meant) and read in (None, taken) for meant, taken in mistakes)
 
 

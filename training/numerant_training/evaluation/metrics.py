@@ -22,7 +22,7 @@ from numerant.registry.card import (
 from numerant.tasks import Task
 from numerant.tasks.base import Run
 from numerant_training.datasets.samples import Samples
-from numerant_training.evaluation.alignment import NOTHING, aligned
+from numerant_training.evaluation.alignment import NOTHING, aligned, misreadings
 from numerant_training.heads import HEADS
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999)
@@ -55,6 +55,16 @@ class Outcomes:
         """How often each symbol was read as each."""
         texts = zip(self.truths.tolist(), self.answers.tolist(), strict=True)
         return Counter(pair for truth, answer in texts for pair in aligned(truth, answer, self.agrees))
+
+    def telling_mistakes(self, most: int) -> list[int]:
+        """The rows of that many: enough to show each cell of the confusion matrix, and then the first."""
+        wrong: list[int] = np.flatnonzero(~self.right).tolist()
+        unshown = {row: set(misreadings(str(self.truths[row]), str(self.answers[row]), self.agrees)) for row in wrong}
+        chosen: list[int] = []
+        while len(chosen) < most and (unshown := {row: pairs for row, pairs in unshown.items() if pairs}):
+            chosen.append(best := max(unshown, key=lambda row: len(unshown[row])))
+            unshown = {row: pairs - unshown[best] for row, pairs in unshown.items()}
+        return sorted(list(dict.fromkeys(chosen + wrong))[:most])
 
     @cached_property
     def right(self) -> Array:

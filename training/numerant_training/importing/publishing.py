@@ -30,7 +30,7 @@ def import_model(
         known = Outcomes.of(task, lambda _: tensors.probabilities(fitted.scores), references.fitting)
         tested = Outcomes.of(task, lambda images: tensors.probabilities(tensors.raw_scores(sandbox, images)), testing)
 
-    wrong, none = np.flatnonzero(~tested.right)[: TEN.misread_samples], testing[:0]
+    wrong, none = np.array(tested.telling_mistakes(TEN.misread_samples), int), testing[:0]
     kept = ReferenceSamples(references.everything, none, testing[wrong], tested.answers[wrong], none.hashes())
     files = {"model.onnx": file, SAMPLES: kept.pack()}
     card = Card(

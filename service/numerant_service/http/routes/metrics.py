@@ -1,5 +1,6 @@
 """How good a version is: on its own test data, on yours, and on corrections."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ from numerant import limits
 from numerant.arrays import Ink
 from numerant.errors import Conflict, InvalidDataset, NotFound
 from numerant.inputs.images import data_url
-from numerant.registry.card import Card, Curves
+from numerant.registry.card import Card, ConfusedSymbols, Curves
 from numerant_service.http import access
 from numerant_service.http.examples import ComparedDataset, OtherModel
 from numerant_service.http.problems import problems
@@ -19,7 +20,7 @@ from numerant_service.http.services import Services, Svc
 from numerant_service.serving.built_in_images import built_in_images
 from numerant_training.datasets.store import BUILT_IN, FEEDBACK, Pictures
 from numerant_training.evaluation import scoring
-from numerant_training.evaluation.alignment import shows
+from numerant_training.evaluation.alignment import misreadings, shows
 from numerant_training.evaluation.plot_names import PlotName
 from numerant_training.evaluation.reference_samples import ReferenceSamples
 from numerant_training.evaluation.scoring import Score, VersionComparison
@@ -36,6 +37,9 @@ class Metrics(Score):
     curves: Curves
     recipe: dict[str, Any] | None
     feedback: Score | None = Field(description="The same figures on corrections, if any can be scored.")
+    pictured: list[ConfusedSymbols] | None = Field(
+        default=None, description="With `pictured`: how many of each kind of mistake /metrics/misread can show."
+    )
 
 
 class Misread(BaseModel):
@@ -66,11 +70,14 @@ ForData = Annotated[Card, Depends(_card_for_data)]
 
 
 @router.get("", responses=problems(401, 403), openapi_extra={"security": [{"key": []}, {}]})
-async def metrics(request: Request, card: ForData, services: Svc, dataset: str | None = None) -> Metrics:
+async def metrics(
+    request: Request, card: ForData, services: Svc, dataset: str | None = None, pictured: bool = False
+) -> Metrics:
     """Accuracy, the confusion matrix, error against coverage and the learning curves.
 
     The figures are those of the version's own test data or, with `dataset`, of a stored or built-in data set.
     A model of whole numbers also has `exact_match` and `symbol_confusion`.
+    A version keeps the images of only some of its mistakes. Without `dataset`, `pictured` counts those.
     `dataset` needs permission, and without permission `feedback` is null.
     """
     permitted = access.has_permission(request.scope, services.settings)
@@ -82,7 +89,8 @@ async def metrics(request: Request, card: ForData, services: Svc, dataset: str |
                 feedback = _score(services, card, FEEDBACK)
         figures = _score(services, card, dataset) if dataset else card.evaluation
         about = {name: getattr(card, name) for name in ("model", "version", "threshold", "curves", "recipe")}
-        return Metrics(**dict(figures), **about, feedback=feedback)
+        kept = _pictured(services, card) if pictured and not dataset else None
+        return Metrics(**dict(figures), **about, feedback=feedback, pictured=kept)
 
     return await services.reports.run(gather)
 
@@ -112,7 +120,7 @@ async def compare(
 async def misread(
     card: ForData, services: Svc, truth: Symbol = None, predicted: Symbol = None, dataset: str | None = None
 ) -> list[Misread]:
-    """The first images that a version misread, of its own test data or of a stored data set.
+    """Some of the images that a version misread, of its own test data or of a stored data set.
 
     `truth` and `predicted` pick one cell, row or column of the confusion matrix. An empty `predicted` finds dropped
     symbols, and an empty `truth` added ones.
@@ -145,6 +153,12 @@ async def plot(name: PlotName, card: Chosen, services: Svc) -> Response:
         return plots.png(plots.of_version(name, services.registry, card))
 
     return Response(await services.reports.run(draw), media_type="image/png")
+
+
+def _pictured(services: Services, card: Card) -> list[ConfusedSymbols]:
+    kept, agrees = ReferenceSamples.load(services.registry, card).mistakes(), card.as_task().agrees
+    pairs = Counter(pair for _, meant, read in kept for pair in misreadings(meant, read, agrees))
+    return [ConfusedSymbols(truth=meant, predicted=read, count=count) for (meant, read), count in pairs.items()]
 
 
 def _images(services: Services, dataset: str) -> Pictures:

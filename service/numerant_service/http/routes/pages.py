@@ -1,5 +1,6 @@
 """The web page and the OpenAPI page. Every file that they need is served from here."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -10,6 +11,8 @@ from numerant_service.http import proxy
 
 STATIC = Path(__file__).parents[1] / "static"
 POLICY = "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+# Windows takes these from its registry, where a script may be `text/plain`. A browser then refuses to run it.
+MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 router = APIRouter(include_in_schema=False)
 
@@ -39,5 +42,7 @@ async def openapi_document(request: Request) -> Response:
 
 
 def mount_files(app: FastAPI) -> None:
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=STATIC))

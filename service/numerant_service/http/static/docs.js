@@ -1,5 +1,5 @@
 // The validator is a hosted service, so it stays off.
-SwaggerUIBundle({
+globalThis.SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#api",
   validatorUrl: null,

@@ -7,24 +7,29 @@ import { renderMisread, report } from "./report.js";
 import { candidates, renderTraffic, splitInForm } from "./traffic.js";
 import { renderVersions } from "./versions.js";
 
-const view = new View($("models-view"), {
-  models: [],
-  name: null, // null for the model that answers /predict
-  version: null, // null for the live one
-  rival: null, // the model/version to compare with
-  datasets: [],
-  dataset: null, // to compare on; null for the most telling
-  requested: null, // what `reports` and `comparison` are about, or null to ask again
-  reports: null,
-  comparison: null,
-  misread: null,
-  traffic: null,
-  draft: null, // a canary and a shadow that have been chosen, but not yet applied
-}, render);
+const view = new View(
+  $("models-view"),
+  {
+    models: [],
+    name: null, // null for the model that answers /predict
+    version: null, // null for the live one
+    rival: null, // the model/version to compare with
+    datasets: [],
+    dataset: null, // to compare on; null for the most telling
+    requested: null, // what `reports` and `comparison` are about, or null to ask again
+    reports: null,
+    comparison: null,
+    misread: null,
+    traffic: null,
+    draft: null, // a canary and a shadow that have been chosen, but not yet applied
+  },
+  render,
+);
 const { state } = view;
 let loadingTraffic = null; // of which model
 
-const selected = () => state.models.find(({ name }) => name === state.name) ?? defaultModel(state.models, "digit") ?? state.models[0];
+const selected = () =>
+  state.models.find(({ name }) => name === state.name) ?? defaultModel(state.models, "digit") ?? state.models[0];
 
 /** The chosen version and, if there is one, its rival. */
 function shown() {
@@ -43,15 +48,26 @@ function render({ models, reports, requested, unreachable, draft }) {
   renderComparison(state, versions);
   paint($("reports"), [requested, Boolean(reports), reports?.error], () => {
     if (reports?.error) return [note(reports.error, "note error")];
-    return reports?.map((metrics) => report(metrics, reports.length === 1, showMisread)) ?? [versions.length && note("Loading…")];
+    return (
+      reports?.map((metrics) => report(metrics, reports.length === 1, showMisread)) ?? [
+        versions.length && note("Loading…"),
+      ]
+    );
   });
   renderMisread(state);
 }
 
-const refresh = view.poller(async (signal) => ({ models: await poll("models", signal) }), () => 4000, loadDetails);
+const refresh = view.poller(
+  async (signal) => ({ models: await poll("models", signal) }),
+  () => 4000,
+  loadDetails,
+);
 
 export async function open(name, version = null) {
-  view.update({ requested: null, ...(name && { name, version, rival: null, dataset: null, reports: null, draft: null }) });
+  view.update({
+    requested: null,
+    ...(name && { name, version, rival: null, dataset: null, reports: null, draft: null }),
+  });
   await refresh();
 }
 
@@ -67,7 +83,11 @@ function loadDetails() {
   if (!candidates(model).length || loadingTraffic === model.name) return;
   loadingTraffic = model.name;
   const request = async (signal) => ({ traffic: await poll(`models/${model.name}/traffic`, signal) });
-  view.load("traffic", request, () => ({})).then((latest) => latest && (loadingTraffic = null));
+  view
+    .load("traffic", request, () => ({}))
+    .then((latest) => {
+      if (latest) loadingTraffic = null;
+    });
 }
 
 function loadScores() {
@@ -76,23 +96,34 @@ function loadScores() {
   if (requested === state.requested) return;
   view.cancel("comparison");
   view.update({ requested, reports: null, comparison: null });
-  const metrics = (signal) => versions.map(({ model, version }) => api("metrics", { query: { model, version }, signal }));
+  const metrics = (signal) =>
+    versions.map(({ model, version }) => api("metrics", { query: { model, version, pictured: true }, signal }));
   // A lost connection is tried again at the next poll. A refusal would only be repeated.
-  const failed = (slot) => ({ message, status }) => ({ [slot]: { error: message }, ...(!status && { requested: null }) });
+  const failed =
+    (slot) =>
+    ({ message, status }) => ({ [slot]: { error: message }, ...(!status && { requested: null }) });
   view.load("reports", async (signal) => ({ reports: await Promise.all(metrics(signal)) }), failed("reports"));
   if (versions.length === 2) view.load("comparison", (signal) => compare(versions, signal), failed("comparison"));
 }
 
-async function compare([first, second], signal) {
+async function compare(versions, signal) {
+  const [first, second] = versions;
   const datasets = await api("datasets", { signal });
   view.update({ datasets });
   const dataset = state.dataset ?? datasetsFor([first, second], datasets)[0];
-  const query = { dataset, model: first.model, version: first.version, other_model: second.model, other_version: second.version };
+  const query = {
+    dataset,
+    model: first.model,
+    version: first.version,
+    other_model: second.model,
+    other_version: second.version,
+  };
   return { comparison: await api("metrics/compare", { query, signal }) };
 }
 
-function showMisread({ model, version }, truth, predicted) {
-  const set = (found) => ({ misread: { truth, predicted, ...found } });
+function showMisread({ model, version }, mistake) {
+  const { truth, predicted } = mistake;
+  const set = (found) => ({ misread: { ...mistake, ...found } });
   const query = { model, version, truth, predicted };
   view.update(set({}));
   const request = async (signal) => set({ images: await api("metrics/misread", { query, signal }) });
@@ -100,11 +131,14 @@ function showMisread({ model, version }, truth, predicted) {
 }
 
 /** Whatever came of a change, the view then shows what is true. */
-const changes = (handler) => view.writes((...values) => handler(...values).finally(() => {
-  view.cancel("traffic");
-  loadingTraffic = null;
-  return refresh();
-}));
+const changes = (handler) =>
+  view.writes((...values) =>
+    handler(...values).finally(() => {
+      view.cancel("traffic");
+      loadingTraffic = null;
+      return refresh();
+    }),
+  );
 
 const setTraffic = changes(async (split) => {
   view.update({ traffic: await api(`models/${selected().name}/traffic`, { method: "PUT", json: split }), draft: null });
@@ -116,7 +150,10 @@ const actions = {
     const [job] = await api("train", { query: { version } });
     if (!job?.promoted) {
       const requests = answered(state.models.find((each) => each.name === name));
-      const explanation = [job?.reason ?? "No run records that it passed the gate.", requests && `It would answer ${requests}.`];
+      const explanation = [
+        job?.reason ?? "No run records that it passed the gate.",
+        requests && `It would answer ${requests}.`,
+      ];
       if (!(await confirmed("Make this version live?", explanation.join(" "), "Promote anyway"))) return;
     }
     await api(`models/${name}/promote`, { method: "POST", json: { version } });
@@ -142,7 +179,8 @@ $("traffic").onsubmit = (event) => {
   setTraffic(splitInForm());
 };
 $("end-traffic").onclick = () => setTraffic({});
-$("model").onchange = ({ target }) => select({ name: target.value, version: null, rival: null, dataset: null, draft: null });
+$("model").onchange = ({ target }) =>
+  select({ name: target.value, version: null, rival: null, dataset: null, draft: null });
 $("rival").onchange = ({ target }) => select({ rival: target.value, dataset: null });
 $("compare-on").onchange = ({ target }) => select({ dataset: target.value });
 $("misread-dialog").onclose = () => {

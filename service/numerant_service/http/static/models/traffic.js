@@ -18,7 +18,8 @@ export function splitInForm() {
 }
 
 /** Words for the list of versions, such as "canary". */
-export const rolesOf = (version, traffic) => ["canary", "shadow"].filter((role) => traffic?.[role]?.version === version);
+export const rolesOf = (version, traffic) =>
+  ["canary", "shadow"].filter((role) => traffic?.[role]?.version === version);
 
 /** While there is a `draft`, the form is the user's, and polls leave it alone. */
 export function renderTraffic(model, traffic, draft) {
@@ -36,17 +37,33 @@ export function renderTraffic(model, traffic, draft) {
 
 function counts({ versions, agreement, corrections, since }) {
   const columns = [
-    ["Answers", ({ answers }) => answers.toLocaleString()],
-    ["Share ok", ({ ok_share }) => (ok_share === null ? "–" : percent(ok_share))],
-    versions.some(({ failed }) => failed) && ["Failed", ({ failed }) => el("span", { className: failed ? "error" : "" }, failed.toLocaleString())],
-    corrections && ["Corrections right", (each) => `${each.right_on_corrections.toLocaleString()} of ${corrections.toLocaleString()}`],
+    { title: "Answers", value: ({ answers }) => answers.toLocaleString() },
+    { title: "Share ok", value: ({ ok_share }) => (ok_share === null ? "–" : percent(ok_share)) },
+    versions.some(({ failed }) => failed) && {
+      title: "Failed",
+      value: ({ failed }) => el("span", { className: failed ? "error" : "" }, failed.toLocaleString()),
+    },
+    corrections && {
+      title: "Corrections right",
+      value: (each) => `${each.right_on_corrections.toLocaleString()} of ${corrections.toLocaleString()}`,
+    },
   ].filter(Boolean);
-  const table = el("table", { className: "figures" },
-    el("tr", {}, ...["Version", ...columns.map(([title]) => title)].map((title) => el("th", { scope: "col" }, title))),
+  const table = el(
+    "table",
+    { className: "figures" },
+    el(
+      "tr",
+      {},
+      ...["Version", ...columns.map(({ title }) => title)].map((title) => el("th", { scope: "col" }, title)),
+    ),
     ...versions.map((each) =>
-      el("tr", {},
+      el(
+        "tr",
+        {},
         el("th", { scope: "row" }, badge(each.role), el("span", { className: "note" }, each.version)),
-        ...columns.map(([, value]) => el("td", {}, value(each))))),
+        ...columns.map(({ value }) => el("td", {}, value(each))),
+      ),
+    ),
   );
   return [
     el("div", { className: "scrolls" }, table),
@@ -57,8 +74,12 @@ function counts({ versions, agreement, corrections, since }) {
 
 function inWords({ compared, agreed, share, both_ok_but_differ, dropped }) {
   return [
-    compared ? `The shadow agrees with ${agreed.toLocaleString()} of ${count(compared, "answer")} (${percent(share)}).` : "The shadow has compared nothing yet.",
+    compared
+      ? `The shadow agrees with ${agreed.toLocaleString()} of ${count(compared, "answer")} (${percent(share)}).`
+      : "The shadow has compared nothing yet.",
     both_ok_but_differ && `On ${both_ok_but_differ.toLocaleString()} they differ though both say “ok”.`,
     dropped && `It skipped ${count(dropped, "image")} while the server was busy.`,
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

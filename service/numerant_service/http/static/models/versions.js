@@ -3,13 +3,19 @@ import { answered, taskOf, withRole } from "../roles.js";
 import { rolesOf } from "./traffic.js";
 
 export function renderVersions(models, model, chosen, traffic, actions) {
-  choose($("model"), models.map((each) => [each.name, withRole(each)]), model?.name ?? "");
-  $("rollback").disabled = !(model?.live && model.versions.length > 1);
+  choose(
+    $("model"),
+    models.map((each) => [each.name, withRole(each)]),
+    model?.name ?? "",
+  );
+  Object.assign($("rollback"), { hidden: !model?.previous, title: `Make ${model?.previous} live again` });
   $("delete-model").hidden = !model || model.default_for.length > 0;
   $("model-role").textContent = model ? role(model) : "";
   paint($("versions"), [model, chosen?.version, traffic?.canary, traffic?.shadow], () => {
     if (!model) return [el("li", { className: "empty" }, "Loading…")];
-    return model.versions.toReversed().map((each) => row(model, each, each.version === chosen?.version, traffic, actions));
+    return model.versions
+      .toReversed()
+      .map((each) => row(model, each, each.version === chosen?.version, traffic, actions));
   });
 }
 
@@ -20,10 +26,24 @@ function role(model) {
 }
 
 function row({ name, live }, { version, accuracy, dataset, created, parameters, parent }, checked, traffic, actions) {
-  const radio = el("input", { id: `show-${version}`, type: "radio", name: "version", checked, onchange: () => actions.show(version) });
-  const facts = [when(created), parameters && `${parameters.toLocaleString()} parameters`, parent && `fine-tuned from ${parent}`];
-  return el("li", {},
-    el("div", { className: "row" },
+  const radio = el("input", {
+    id: `show-${version}`,
+    type: "radio",
+    name: "version",
+    checked,
+    onchange: () => actions.show(version),
+  });
+  const facts = [
+    when(created),
+    parameters && `${parameters.toLocaleString()} parameters`,
+    parent && `fine-tuned from ${parent}`,
+  ];
+  return el(
+    "li",
+    {},
+    el(
+      "div",
+      { className: "row" },
       el("label", {}, radio, el("span", {}, version)),
       version === live && badge("live"),
       ...rolesOf(version, traffic).map(badge),

@@ -20,12 +20,21 @@ export function lossChart(runs, width) {
   const parts = [];
   for (let power = low; power <= high; power++) {
     parts.push(svg("line", { x1: x(0), x2: x(lastEpoch), y1: y(power), y2: y(power) }));
-    parts.push(svg("text", { x: x(0) - 6, y: y(power) + 4, "text-anchor": "end" }, power < -3 ? `1e${power}` : Number(`1e${power}`)));
+    parts.push(
+      svg(
+        "text",
+        { x: x(0) - 6, y: y(power) + 4, "text-anchor": "end" },
+        power < -3 ? `1e${power}` : Number(`1e${power}`),
+      ),
+    );
   }
   parts.push(svg("text", { x: x(0), y: HEIGHT - 6 }, "0"));
   parts.push(svg("text", { x: x(lastEpoch), y: HEIGHT - 6, "text-anchor": "end" }, `epoch ${lastEpoch}`));
   for (const { curves, colour } of runs) {
-    for (const [kind, losses] of [["training", curves.train_loss], ["validation", curves.validation_loss]]) {
+    for (const [kind, losses] of [
+      ["training", curves.train_loss],
+      ["validation", curves.validation_loss],
+    ]) {
       const points = losses.map((loss, index) => `${x(curves.epoch[index])},${y(level(loss))}`).join(" ");
       parts.push(svg("polyline", { points, stroke: colour, class: kind }));
     }

@@ -6,7 +6,13 @@ const RESERVED = [...PUBLISHED, "feedback", "numbers", "handwriting"];
 /** A free name for an upload, made from its file's. */
 export function nameFor(file, datasets) {
   const taken = [...RESERVED, ...datasets.map(({ name }) => name)];
-  const stem = file.name.toLowerCase().split(".")[0].replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "").slice(0, 50) || "mine";
+  const stem =
+    file.name
+      .toLowerCase()
+      .split(".")[0]
+      .replace(/[^a-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 50) || "mine";
   let name = stem;
   for (let copy = 2; taken.includes(name); copy++) name = `${stem}-${copy}`;
   return name;
@@ -21,7 +27,9 @@ export function renderDatasets({ datasets, doubts, uploading }, actions) {
   for (const { name } of datasets.filter(({ doubted }) => doubted)) {
     const { images = [], error } = doubts[name] ?? {};
     const waiting = note(error ?? "Loading…");
-    paint($(`doubts-${name}`), [images.map(({ sample }) => sample), error], () => (images.length ? images.map(doubt) : [waiting]));
+    paint($(`doubts-${name}`), [images.map(({ sample }) => sample), error], () =>
+      images.length ? images.map(doubt) : [waiting],
+    );
   }
 }
 
@@ -32,28 +40,58 @@ function row(dataset, { fineTune, loadDoubts, removeDataset }) {
     duplicates && count(duplicates, "duplicate"),
     blanks && `${blanks} blank`,
   ];
-  return el("li", {},
-    el("div", { className: "row" },
+  return el(
+    "li",
+    {},
+    el(
+      "div",
+      { className: "row" },
       el("b", {}, name),
-      el("button", { id: `tune-${name}`, className: "quiet figure", onclick: () => fineTune(dataset) }, "Fine-tune on it"),
+      el(
+        "button",
+        { id: `tune-${name}`, className: "quiet figure", onclick: () => fineTune(dataset) },
+        "Fine-tune on it",
+      ),
       writeButton("Delete", `delete-data-${name}`, () => removeDataset(dataset)),
     ),
     note(`${summary.filter(Boolean).join(", ")}.`),
-    omitted > 0 && el("details", { open: omitted > samples },
-      el("summary", {}, `${omitted.toLocaleString()} of ${(omitted + samples).toLocaleString()} were left out`),
-      el("div", {}, ...byReason(leftOut), omitted > leftOut.length && note(`These are the first ${leftOut.length}.`)),
-    ),
-    doubted > 0 && el("details", { ontoggle: ({ target }) => target.open && loadDoubts(name) },
-      el("summary", {}, `${count(doubted, "label")} that the live model doubts`),
-      el("div", { id: `doubts-${name}`, className: "gallery" }),
-    ),
+    el("div", { className: "scrolls" }, digitCounts(dataset)),
+    omitted > 0 &&
+      el(
+        "details",
+        { open: omitted > samples },
+        el("summary", {}, `${omitted.toLocaleString()} of ${(omitted + samples).toLocaleString()} were left out`),
+        el("div", {}, ...byReason(leftOut), omitted > leftOut.length && note(`These are the first ${leftOut.length}.`)),
+      ),
+    doubted > 0 &&
+      el(
+        "details",
+        { ontoggle: ({ target }) => target.open && loadDoubts(name) },
+        el("summary", {}, `${count(doubted, "label")} that the live model doubts`),
+        el("div", { id: `doubts-${name}`, className: "gallery" }),
+      ),
+  );
+}
+
+function digitCounts({ counts, task }) {
+  return el(
+    "table",
+    { className: "digit-counts" },
+    el("caption", { className: "note" }, task === "number" ? "How often each digit occurs" : "Images of each digit"),
+    el("tr", {}, ...counts.map((_, digit) => el("th", { scope: "col" }, digit))),
+    el("tr", {}, ...counts.map((each) => el("td", { className: each ? "" : "none" }, each.toLocaleString()))),
   );
 }
 
 function byReason(leftOut) {
   return [...Map.groupBy(leftOut, ({ reason }) => reason)].map(([reason, files]) => {
     const more = files.length > 3 ? ` and ${files.length - 3} more` : "";
-    return note(`${files.slice(0, 3).map(({ file }) => file).join(", ")}${more}: ${reason}`);
+    return note(
+      `${files
+        .slice(0, 3)
+        .map(({ file }) => file)
+        .join(", ")}${more}: ${reason}`,
+    );
   });
 }
 

@@ -4,32 +4,39 @@ import { defaultModel } from "../roles.js";
 import { View, showUnreachable } from "../view.js";
 import { nameFor, renderDatasets } from "./datasets.js";
 import { formFor, renderForm, requestFor } from "./form.js";
+import { OVERFIT, otherStep, renderLesson } from "./lesson.js";
 import { renderChart, renderRuns } from "./runs.js";
 
 const COLOURS = ["#4672f5", "#e8710a", "#16a06a", "#c247c9", "#0ca5c0", "#d9455f", "#9a8700", "#7d8597"];
 const PAGE = 30;
+const FOR_OWN_DATA = "regularized8";
 
-const view = new View($("train-view"), {
-  recipes: [],
-  form: null,
-  unanswered: null, // the last request to train and its idempotency key, until its reply arrives
-  models: [],
-  datasets: [],
-  datasetsStale: true,
-  doubts: {}, // by data set
-  uploading: null,
-  jobs: null,
-  offset: 0,
-  hasOlder: false,
-  overlaid: [], // job ids
-  details: {}, // by job id, with curves
-  colours: {}, // by job id, and remembered while a run is not overlaid
-}, render);
+const view = new View(
+  $("train-view"),
+  {
+    recipes: [],
+    form: null,
+    unanswered: null, // the last request to train and its idempotency key, until its reply arrives
+    models: [],
+    datasets: [],
+    datasetsStale: true,
+    doubts: {}, // by data set
+    uploading: null,
+    jobs: null,
+    offset: 0,
+    hasOlder: false,
+    overlaid: [], // job ids
+    details: {}, // by job id, with curves
+    colours: {}, // by job id, and remembered while a run is not overlaid
+  },
+  render,
+);
 const { state } = view;
 
 function render() {
   showUnreachable($("train-unreachable"), state.unreachable);
   renderForm(state);
+  renderLesson(state);
   renderChart(state);
   renderRuns(state, actions);
   renderDatasets(state, actions);
@@ -56,12 +63,26 @@ async function fetchAll(signal) {
   ]);
   const first = state.jobs === null && jobs.length ? withOverlay(jobs[0].id) : {};
   const details = { ...state.details };
-  await Promise.all((first.overlaid ?? state.overlaid).map(async (id) => {
-    if (details[id] && !unfinished(details[id])) return;
-    details[id] = await poll(`train/${id}`, signal).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
-  }));
-  const form = state.form ?? formFor(recipes, "regularized8");
-  return { ...first, jobs, hasOlder: found.length > PAGE, models, recipes, datasets, datasetsStale: false, details, form };
+  await Promise.all(
+    (first.overlaid ?? state.overlaid).map(async (id) => {
+      if (details[id] && !unfinished(details[id])) return;
+      details[id] = await poll(`train/${id}`, signal).catch((error) =>
+        error.status === 404 ? null : Promise.reject(error),
+      );
+    }),
+  );
+  const form = state.form ?? formFor(recipes, OVERFIT);
+  return {
+    ...first,
+    jobs,
+    hasOlder: found.length > PAGE,
+    models,
+    recipes,
+    datasets,
+    datasetsStale: false,
+    details,
+    form,
+  };
 }
 
 /** A run keeps its colour for as long as no other run on the chart has it. */
@@ -70,7 +91,9 @@ function withOverlay(id) {
   const others = overlaid.filter((each) => each !== id);
   const free = COLOURS.filter((colour) => !others.some((each) => colours[each] === colour));
   const unused = free.find((colour) => !Object.values(colours).includes(colour));
-  const colour = free.includes(colours[id]) ? colours[id] : (unused ?? free[0] ?? COLOURS[others.length % COLOURS.length]);
+  const colour = free.includes(colours[id])
+    ? colours[id]
+    : (unused ?? free[0] ?? COLOURS[others.length % COLOURS.length]);
   return { overlaid: [...others, id], colours: { ...colours, [id]: colour } };
 }
 
@@ -82,10 +105,11 @@ function change(changes) {
 }
 
 const start = view.writes(async () => {
-  const json = requestFor(state.form);
+  const json = requestFor(state.form, state.recipes);
   const body = JSON.stringify(json);
   // If a reply was lost, the job may be queued all the same, and the same key finds it.
-  const key = state.unanswered?.body === body ? state.unanswered.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const key =
+    state.unanswered?.body === body ? state.unanswered.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
   view.update({ unanswered: { body, key } });
   const job = await api("train", { method: "POST", json, headers: { "Idempotency-Key": key } });
   await change({ ...withOverlay(job.id), unanswered: null, offset: 0 });
@@ -100,7 +124,9 @@ const upload = view.writes(async (files) => {
   $("own-data").scrollIntoView({ block: "nearest" });
   try {
     const { name } = await api("datasets", { method: "POST", body });
-    view.update({ form: state.form && { ...state.form, dataset: name } });
+    // Nobody who brings their own data wants the lesson's wrong labels in it.
+    const form = Number(state.form?.label_noise) ? formFor(state.recipes, FOR_OWN_DATA) : state.form;
+    view.update({ form: form && { ...form, dataset: name } });
   } finally {
     await change({ uploading: null, datasetsStale: true });
   }
@@ -111,7 +137,8 @@ const actions = {
   overlay: (id, wanted) => change(wanted ? withOverlay(id) : withoutOverlay(id)),
   cancel: view.writes(({ id }) => api(`train/${id}`, { method: "DELETE" }).finally(refresh)),
   remove: view.writes(async ({ id, model }) => {
-    if (!(await confirmed(`Remove this run of ${model}?`, "Any version that it made stays, under Models.", "Remove"))) return;
+    if (!(await confirmed(`Remove this run of ${model}?`, "Any version that it made stays, under Models.", "Remove")))
+      return;
     await api(`train/${id}/record`, { method: "DELETE" });
     await change({ ...withoutOverlay(id), offset: state.jobs.length > 1 ? state.offset : 0 });
   }),
@@ -119,12 +146,16 @@ const actions = {
     const explanation = `Its ${count(samples, "image")} will be gone for good. Versions trained on it stay, with the samples that they keep.`;
     if (!(await confirmed(`Delete ${name}?`, explanation, "Delete"))) return;
     await api(`datasets/${name}`, { method: "DELETE" });
-    const dataset = state.form.dataset === name ? formFor(state.recipes, state.form.recipe).dataset : state.form.dataset;
+    const dataset =
+      state.form.dataset === name ? formFor(state.recipes, state.form.recipe).dataset : state.form.dataset;
     await change({ form: { ...state.form, dataset }, doubts: {}, datasetsStale: true });
   }),
   fineTune({ name, task, side }) {
     const parent = task === "digit" && side === 8 ? (defaultModel(state.models, "digit8x8")?.name ?? "") : "";
-    view.update({ form: { ...formFor(state.recipes, "fine-tune"), dataset: name, parent, "model-name": `my-${name}`.slice(0, 64) } });
+    const recipe = task === "number" ? "fine-tune-numbers" : "fine-tune";
+    view.update({
+      form: { ...formFor(state.recipes, recipe), dataset: name, parent, "model-name": `my-${name}`.slice(0, 64) },
+    });
     $("start").focus({ preventScroll: true });
     $("train-form").scrollIntoView({ block: "nearest" });
   },
@@ -145,6 +176,11 @@ $("train-form").oninput = ({ target: { id, value } }) => {
 $("train-form").onsubmit = (event) => {
   event.preventDefault();
   start();
+};
+$("lesson-step").onclick = () => {
+  // Under one name, so that the gate compares the two.
+  const { recipe, dataset, epochs, "model-name": name } = state.form;
+  view.update({ form: { ...formFor(state.recipes, otherStep(recipe)), dataset, epochs, "model-name": name } });
 };
 $("newer").onclick = () => change({ offset: Math.max(0, state.offset - PAGE) });
 $("older").onclick = () => change({ offset: state.offset + PAGE, hasOlder: false });

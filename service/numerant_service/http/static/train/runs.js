@@ -1,6 +1,7 @@
 import { unfinished } from "../api.js";
 import { $, badge, count, el, link, note, paint, percent, track, when, writeButton } from "../dom.js";
 import { lossChart } from "./chart.js";
+import { regularisers } from "./regularisers.js";
 
 export function renderChart({ overlaid, details, colours }) {
   const jobs = overlaid.map((id) => details[id]).filter(Boolean);
@@ -9,8 +10,11 @@ export function renderChart({ overlaid, details, colours }) {
   const nothing = jobs.some(unfinished) ? "Waiting for the first epoch…" : "Start a run, or tick one below.";
   const drawn = runs.map(({ id, colour, status, curves }) => [id, colour, status, curves.epoch.length]);
   paint($("chart"), [drawn, width, nothing], () => [runs.length ? lossChart(runs, width) : note(nothing, "empty")]);
-  paint($("legend"), drawn, () => runs.map(({ model, settings, colour }) =>
-    el("li", { className: "note", style: { "--run": colour } }, `${model}: ${inWords(settings)}`)));
+  paint($("legend"), drawn, () =>
+    runs.map(({ model, settings, colour }) =>
+      el("li", { className: "note", style: { "--run": colour } }, `${model}: ${inWords(settings)}`),
+    ),
+  );
 }
 
 export function renderRuns({ jobs, offset, hasOlder, overlaid, colours, models }, actions) {
@@ -20,8 +24,9 @@ export function renderRuns({ jobs, offset, hasOlder, overlaid, colours, models }
     if (!jobs?.length) return [el("li", { className: "empty" }, jobs ? "No runs yet." : "Loading…")];
     return jobs.map((job) => row(job, overlaid.includes(job.id) && colours[job.id], models, actions));
   });
-  for (const { id, progress, stage } of jobs?.filter(unfinished) ?? []) {
-    paint($(`progress-${id}`), [progress, stage], () => [track(progress), note(stage)]);
+  for (const { id, progress, stage, epoch, settings } of jobs?.filter(unfinished) ?? []) {
+    const doing = epoch && stage === "training" ? `training: epoch ${epoch} of ${settings.epochs}` : stage;
+    paint($(`progress-${id}`), [progress, doing], () => [track(progress), note(doing)]);
   }
   $("newer").hidden = !offset;
   $("older").hidden = !hasOlder;
@@ -29,16 +34,21 @@ export function renderRuns({ jobs, offset, hasOlder, overlaid, colours, models }
 
 function inWords(settings) {
   if (!settings) return "";
-  const { base, dataset, parent, epochs, l2, l1, dropout, patience, distortions } = settings;
+  const { base, dataset, parent, epochs, label_noise: noise } = settings;
   return [
     `${base ?? "own recipe"} on ${dataset}${parent ? `, from ${parent}` : ""}`,
     count(epochs, "epoch"),
-    `L2 ${l2}`,
-    l1 && `L1 ${l1}`,
-    dropout && `dropout ${dropout}`,
-    patience && `early stopping after ${patience}`,
-    distortions.length && `${distortions.includes("elastic") ? "elastic" : "affine"} distortions`,
-  ].filter(Boolean).join(" · ");
+    noise && `${percent(noise, 0)} of labels random`,
+    ...regularisers(settings),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function epochsRun({ epoch, kept_epoch: kept, settings }) {
+  const ran =
+    epoch < settings.epochs ? `Stopped after epoch ${epoch} of ${settings.epochs}` : `Ran ${count(epoch, "epoch")}`;
+  return `${ran}${kept && kept !== epoch ? `, and kept the weights of epoch ${kept}` : ""}.`;
 }
 
 function outcome(job, model, exists) {
@@ -53,8 +63,12 @@ function row(job, colour, models, { overlay, cancel, remove }) {
   const exists = model?.versions.some(({ version }) => version === job.version);
   const onchange = ({ target }) => overlay(job.id, target.checked);
   const tick = el("input", { id: `overlay-${job.id}`, type: "checkbox", checked: Boolean(colour), onchange });
-  return el("li", { style: colour ? { "--run": colour } : {} },
-    el("div", { className: "row" },
+  return el(
+    "li",
+    { style: colour ? { "--run": colour } : {} },
+    el(
+      "div",
+      { className: "row" },
       el("label", {}, tick, el("span", {}, job.model)),
       outcome(job, model, exists),
       note(when(job.created)),
@@ -62,12 +76,17 @@ function row(job, colour, models, { overlay, cancel, remove }) {
     ),
     note(inWords(job.settings)),
     unfinished(job) && el("div", { id: `progress-${job.id}`, className: "progress" }),
+    job.status === "succeeded" && job.epoch > 0 && note(epochsRun(job)),
     job.reason && note(job.reason),
     job.error && note(job.error, "note error"),
-    el("div", { className: "row" },
+    el(
+      "div",
+      { className: "row" },
       exists && link("Try it", "try", job.model, job.version),
       exists && link("Scores", "models", job.model, job.version),
-      unfinished(job) ? writeButton("Cancel", `cancel-${job.id}`, () => cancel(job)) : writeButton("Remove", `remove-${job.id}`, () => remove(job)),
+      unfinished(job)
+        ? writeButton("Cancel", `cancel-${job.id}`, () => cancel(job))
+        : writeButton("Remove", `remove-${job.id}`, () => remove(job)),
     ),
   );
 }

@@ -25,15 +25,19 @@ export function renderAnswer(state, onCorrect) {
   $("seen").hidden = !reply.seen;
   if (reply.seen) $("seen").firstElementChild.src = reply.seen;
   $("suggestion").hidden = !(current && severalDigits);
-  $("detail").textContent = reply.detail ?? (reply.value != null && `${reply.value}` !== reply.text ? `Its value is ${reply.value}.` : "");
+  $("detail").textContent =
+    reply.detail ?? (reply.value != null && `${reply.value}` !== reply.text ? `Its value is ${reply.value}.` : "");
   $("answered-by").textContent = `${reply.model}, version ${reply.version}`;
 
   const correctable = current && reply.status !== "blank";
   const choices = reply.status === "blank" ? [] : choicesOf(reply, mode);
-  paint($("bars"), [choices, correctable], () => choices.map((choice, index) => bar(choice, index, correctable, onCorrect)));
+  paint($("bars"), [choices, correctable], () =>
+    choices.map((choice, index) => bar(choice, index, correctable, onCorrect)),
+  );
   $("correct-number").hidden = mode !== "number";
   for (const control of $("correct-number").elements) control.disabled = !current;
-  if (filledFrom !== reply) $("correct-text").value = (filledFrom = reply).text ?? "";
+  if (filledFrom !== reply) $("correct-text").value = reply.text ?? "";
+  filledFrom = reply;
   $("correct-hint").textContent = correction ? stored(correction.label, mode) : correctable ? HINTS[mode] : "";
   $("undo").hidden = !correction;
 }
@@ -55,6 +59,12 @@ function choicesOf(reply, mode) {
 function bar([label, share], index, correctable, onCorrect) {
   const shown = label === "" ? "nothing" : label;
   const aria = `${shown}: ${percent(share)}${correctable ? ". Store as the right answer" : ""}`;
-  const options = { id: `bar-${index}`, className: "writes", aria, disabled: !correctable, onclick: () => onCorrect(label) };
+  const options = {
+    id: `bar-${index}`,
+    className: "writes",
+    aria,
+    disabled: !correctable,
+    onclick: () => onCorrect(label),
+  };
   return el("button", options, el("span", {}, shown), track(share), el("span", { className: "note" }, percent(share)));
 }

@@ -10,36 +10,97 @@ const ROUTES = { digit: "predict", number: "read" };
 const EMPTY = { strokes: [], file: null, path: null, preview: null };
 const UNREAD = { answer: null, error: null, correction: null, severalDigits: false, reading: false };
 
-const view = new View($("try-view"), {
-  ...EMPTY,
-  ...UNREAD,
-  mode: "digit",
-  models: [],
-  model: "", // empty for the default
-  version: "", // empty for the live one
-  revision: 0, // counts changes to the picture and to how it is read
-  penDown: false,
-}, render);
+const view = new View(
+  $("try-view"),
+  {
+    ...EMPTY,
+    ...UNREAD,
+    mode: "digit",
+    models: [],
+    model: "", // empty for the default
+    version: "", // empty for the live one
+    deleted: null, // the model or version that was chosen, if it has gone
+    revision: 0, // counts changes to the picture and to how it is read
+    penDown: false,
+  },
+  render,
+);
 const { state } = view;
 
 export async function open(model, version = "") {
   view.update();
-  await view.load("models", async (signal) => ({ models: await api("models", { signal }) }), (error) => ({ error: error.message }));
-  const wanted = state.models.find(({ name }) => name === model);
-  if (wanted) restart({ mode: taskOf(wanted), model, version });
-  else if (state.model && !state.models.some(({ name }) => name === state.model)) restart({ model: "", version: "" });
+  const before = state.models;
+  await view.load(
+    "models",
+    async (signal) => ({ models: await api("models", { signal }) }),
+    (error) => ({ error: error.message }),
+  );
+  if (state.models === before) return; // an old list cannot tell what has been deleted
+  const wanted = model ? { model, version } : { model: state.model, version: state.version };
+  const choice = thatExists(wanted);
+  if (choice.deleted || choice.model !== state.model || choice.version !== state.version) pick(choice);
+  else showInAddress();
 }
 
-function render({ mode, models, model, version, strokes, file, preview, answer }) {
+/** The choice, or else the nearest one that has not been deleted. */
+function thatExists({ model, version }) {
+  const found = state.models.find(({ name }) => name === model);
+  if (!found) return { model: "", version: "", deleted: model || null };
+  const isKept = !version || found.versions.some((each) => each.version === version);
+  return {
+    mode: taskOf(found),
+    model,
+    version: (isKept && version) || unlessLive(found),
+    deleted: isKept ? null : `${model}/${version}`,
+  };
+}
+
+/** With no live version, a request must name one. */
+const unlessLive = (model) => (model?.live === null ? model.versions.at(-1).version : "");
+
+function pick(choice) {
+  restart({ deleted: null, ...choice });
+  showInAddress();
+}
+
+/** So that Back and a reload return to what was chosen last, and not to the link that led here. */
+function showInAddress() {
+  if (!view.section.hidden)
+    history.replaceState(null, "", `#${["try", state.model, state.version].filter(Boolean).join("/")}`);
+}
+
+/** A photo stays until it is cleared: on a phone, a swipe over it is meant to scroll. */
+const holdsPhoto = ({ file, preview, error }) => Boolean(file && (preview || !error));
+
+function aboutTheReader(model, version, deleted) {
+  const { trained_on: dataset, parent } =
+    model?.versions.find((each) => each.version === (version || model.live)) ?? {};
+  const bundled =
+    "This network has seen only the bundled 8x8 digits, so it will misread drawings and photos that the default model reads.";
+  return [deleted && `${deleted} has been deleted.`, dataset === "digits" && !parent && bundled]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function render({ mode, models, model, version, deleted, strokes, file, preview, answer }) {
   for (const radio of $("mode").elements) radio.checked = radio.value === mode;
   const standard = defaultModel(models, mode);
   const others = models.filter((each) => taskOf(each) === mode && each !== standard).map(({ name }) => [name, name]);
   const chosen = models.find(({ name }) => name === model) ?? standard;
-  choose($("try-model"), [["", `${standard?.name ?? "The model"} (default)`], ...others], chosen === standard ? "" : model);
-  const versions = chosen?.versions.toReversed().map((each) => [each.version, `${when(each.created)} (${each.version})`]);
+  choose(
+    $("try-model"),
+    [["", `${standard?.name ?? "The model"} (default)`], ...others],
+    chosen === standard ? "" : model,
+  );
+  const versions = chosen?.versions
+    .toReversed()
+    .map((each) => [each.version, `${when(each.created)} (${each.version})`]);
   choose($("try-version"), [...(chosen?.live === null ? [] : [["", "Live"]]), ...(versions ?? [])], version);
+  $("reader-note").textContent = aboutTheReader(chosen, version, deleted);
 
   drawPad($("pad"), state);
+  $("pad").classList.toggle("photo", holdsPhoto(state));
+  $("clear").textContent = holdsPhoto(state) ? "Clear, to draw" : "Clear";
   const placement = file ? preview : { scale: 1, x: 0, y: 0 };
   drawBoxes($("boxes"), (placement && isCurrent(state) && answer.reply.digits) || [], placement ?? {});
   $("pad-hint").hidden = Boolean(strokes.length || preview);
@@ -75,8 +136,14 @@ async function read() {
     return { answer: { reply, revision, mode, route: ROUTES[mode], choice, image, path }, error: null, reading: false };
   };
   view.update({ reading: true });
-  if (!(await view.load("answer", request, async (error) => ({ error: await explain(error, file), reading: false })))) return;
-  if (state.revision !== revision) await read();
+  let isGone = false;
+  const onFailure = async (error) => {
+    isGone = error.status === 404 && Boolean(model);
+    return { error: await explain(error, file), reading: false };
+  };
+  if (!(await view.load("answer", request, onFailure))) return;
+  if (isGone) await open();
+  else if (state.revision !== revision) await read();
   else await lookForSeveralDigits();
 }
 
@@ -93,7 +160,10 @@ async function lookForSeveralDigits() {
 /** The API's own words are for programmers, and a browser reports a file that it cannot open as a failed connection. */
 async function explain({ message, status }, file) {
   if (!file) return message;
-  const opens = await file.arrayBuffer().then(() => true, () => false);
+  const opens = await file.arrayBuffer().then(
+    () => true,
+    () => false,
+  );
   if (!opens) return `“${file.name}” is a folder, or a file that cannot be opened. Choose one picture.`;
   if (status === 422 && file.type === "application/pdf") return `“${file.name}” is a PDF. Open it under Sheets.`;
   if (status === 422 && /JSON|raw pixels|"pixels"|'pixels'|body/.test(message)) {
@@ -105,16 +175,24 @@ async function explain({ message, status }, file) {
 function take(file, { onDisk }) {
   if (!file || view.section.hidden) return;
   clear({ file, path: onDisk ? file.name : null });
-  view.load("preview", async () => ({ preview: await previewOf(file, $("pad")) }), () => ({}));
+  view.load(
+    "preview",
+    async () => ({ preview: await previewOf(file, $("pad")) }),
+    () => ({}),
+  );
 }
 
 function setMode(mode) {
-  restart({ mode, model: "", version: "" });
+  pick({ mode, model: "", version: "" });
 }
 
 const correct = view.writes(async (label) => {
   if (!isCurrent(state)) return;
-  const { reply: { model, version }, image, revision } = state.answer;
+  const {
+    reply: { model, version },
+    image,
+    revision,
+  } = state.answer;
   const correction = await api("feedback", { method: "POST", query: { label, model, version }, body: image });
   if (state.revision === revision) view.update({ correction });
 });
@@ -125,6 +203,7 @@ $("undo").onclick = view.writes(async () => {
 });
 
 listen($("pad"), {
+  mayDraw: () => !holdsPhoto(state),
   onStart(point) {
     if (state.file) clear();
     view.update({ penDown: true });
@@ -141,12 +220,11 @@ $("mode").onchange = ({ target }) => setMode(target.value);
 $("read-whole").onclick = () => setMode("number");
 $("read-again").onclick = () => (state.models.length ? restart() : open().then(() => restart()));
 $("try-model").onchange = ({ target: { value: model } }) => {
-  const chosen = state.models.find(({ name }) => name === model);
-  restart({ model, version: chosen?.live === null ? chosen.versions.at(-1).version : "" });
+  pick({ model, version: unlessLive(state.models.find(({ name }) => name === model)) });
 };
 $("try-version").onchange = ({ target: { value: version } }) => {
   const { mode, model, models } = state;
-  restart({ model: model || (version && defaultModel(models, mode).name), version });
+  pick({ model: model || (version && defaultModel(models, mode).name), version });
 };
 $("correct-number").onsubmit = (event) => {
   event.preventDefault();

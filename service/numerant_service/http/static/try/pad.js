@@ -1,24 +1,27 @@
 const PEN_WIDTHS = { digit: 17, number: 11 };
 
 /** Report strokes of a mouse, a finger or a pen, in the canvas's own pixels. One pointer writes at a time. */
-export function listen(canvas, { onStart, onMove, onEnd }) {
+export function listen(canvas, { mayDraw, onStart, onMove, onEnd }) {
   let writer = null;
   const position = (event) => {
     const { left, top, width } = canvas.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top].map((offset) => (offset * canvas.width) / width);
   };
   canvas.onpointerdown = (event) => {
-    if (writer !== null || event.button !== 0) return;
+    if (writer !== null || event.button !== 0 || !mayDraw()) return;
     writer = event.pointerId;
     canvas.setPointerCapture(writer);
     onStart(position(event));
   };
   canvas.onpointermove = (event) => event.pointerId === writer && onMove(position(event));
-  canvas.onpointerup = canvas.onpointercancel = canvas.onlostpointercapture = (event) => {
-    if (event.pointerId !== writer) return;
-    writer = null;
-    onEnd();
-  };
+  canvas.onpointerup =
+    canvas.onpointercancel =
+    canvas.onlostpointercapture =
+      (event) => {
+        if (event.pointerId !== writer) return;
+        writer = null;
+        onEnd();
+      };
 }
 
 /** A copy that fits the canvas, and where its pixels land. Null for formats that only the service reads, such as HEIC. */
@@ -37,7 +40,13 @@ export function drawPad(canvas, { strokes, preview, mode }) {
   const context = cleared(canvas);
   if (preview) context.drawImage(preview.canvas, 0, 0);
   const pen = PEN_WIDTHS[mode];
-  Object.assign(context, { lineWidth: pen, lineCap: "round", lineJoin: "round", strokeStyle: "#1b2440", fillStyle: "#1b2440" });
+  Object.assign(context, {
+    lineWidth: pen,
+    lineCap: "round",
+    lineJoin: "round",
+    strokeStyle: "#1b2440",
+    fillStyle: "#1b2440",
+  });
   for (const points of strokes) {
     const [[x, y]] = points;
     context.beginPath();
@@ -55,7 +64,9 @@ export function drawPad(canvas, { strokes, preview, mode }) {
 /** Outline the digits that were found, on a canvas of its own so that the boxes are never sent as ink. */
 export function drawBoxes(canvas, digits, { scale, x, y }) {
   const context = Object.assign(cleared(canvas), { strokeStyle: "#2f5bea99", lineWidth: 2 });
-  for (const { box: [left, top, right, bottom] } of digits) {
+  for (const {
+    box: [left, top, right, bottom],
+  } of digits) {
     context.strokeRect(x + scale * left, y + scale * top, scale * (right - left), scale * (bottom - top));
   }
 }
