@@ -14,11 +14,13 @@ run: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-lint: $(VENV)/installed-dev
+lint: $(VENV)/installed-dev node_modules/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome check --error-on-warnings
+	node_modules/.bin/tsc
 
 # Checks that Windows, macOS and Linux can install the pinned dependencies with no compiler.
 wheels: $(VENV)/installed-dev
@@ -45,3 +47,8 @@ $(VENV)/installed: pyproject.toml constraints.txt $(REPAIR)
 $(VENV)/installed-dev: pyproject.toml constraints.txt $(REPAIR)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@ $(VENV)/installed
+
+# Only for checking the web page's JavaScript, which is served as it is written.
+node_modules/installed: package.json package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@

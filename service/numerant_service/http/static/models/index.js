@@ -1,7 +1,7 @@
 import { api, poll } from "../api.js";
 import { $, confirmed, note, paint } from "../dom.js";
 import { answered, defaultModel } from "../roles.js";
-import { View, showUnreachable } from "../view.js";
+import { showUnreachable, View } from "../view.js";
 import { allVersions, datasetsFor, renderComparison } from "./comparison.js";
 import { renderMisread, report } from "./report.js";
 import { candidates, renderTraffic, splitInForm } from "./traffic.js";

@@ -1,7 +1,7 @@
 import { api, poll, unfinished } from "../api.js";
 import { $, confirmed, count } from "../dom.js";
 import { defaultModel } from "../roles.js";
-import { View, showUnreachable } from "../view.js";
+import { showUnreachable, View } from "../view.js";
 import { nameFor, renderDatasets } from "./datasets.js";
 import { formFor, renderForm, requestFor } from "./form.js";
 import { OVERFIT, otherStep, renderLesson } from "./lesson.js";
