@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 SUPPORTED = import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Numerant needs Python 3.11 to 3.14: set PYTHON.")
 REPAIR := $(shell $(BIN)/python -c 'import pip; $(SUPPORTED)' 2>/dev/null || echo venv)
 
-.PHONY: run test lint wheels bench constraints venv
+.PHONY: run test lint wheels wine bench constraints venv
 
 run: $(VENV)/installed
 	$(BIN)/numerant serve $(ARGS)
@@ -25,6 +25,10 @@ lint: $(VENV)/installed-dev node_modules/installed
 # Checks that Windows, macOS and Linux can install the pinned dependencies with no compiler.
 wheels: $(VENV)/installed-dev
 	.ci/wheels $(abspath $(BIN))/uv
+
+# Serves, trains and reads pages on Windows's Python, under Wine.
+wine: $(VENV)/installed-dev
+	.ci/wine $(abspath $(BIN))/uv
 
 bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
