@@ -10,6 +10,7 @@ import numpy as np
 from numerant.arrays import Array
 from numerant.tasks import Task
 from numerant.tasks.base import FOREIGN
+from numerant.tasks.finder import FinderTask, PageMap, as_label
 from numerant.tasks.number import ctc
 from numerant_training.recipes.layers import Conv, Dense, Shape
 
@@ -17,6 +18,7 @@ from numerant_training.recipes.layers import Conv, Dense, Shape
 class Head(ABC):
     any_width: ClassVar[bool]  # whether the network takes images of any width, and answers column by column
     spells: ClassVar[bool]  # whether an answer is a run of symbols, so that one value has several spellings
+    maps: ClassVar[bool] = False  # whether labels and answers are maps of the image, and not texts
     threshold_samples: ClassVar[float]  # held-out ones, from which a fine-tune may go below its parent's threshold
     forgetting: ClassVar[float]  # how many more errors, as a share, a fine-tune may make on its reference samples
     # The most samples of each kind that travel with a version.
@@ -138,4 +140,33 @@ class LineHead(Head):
         )
 
 
-HEADS: dict[str, type[Head]] = {"digit": ClassHead, "number": LineHead}
+class MapHead(Head):
+    """Its labels are the targets already. A version carries no samples, since they are large and can be made again."""
+
+    any_width = spells = False
+    maps = True
+    threshold_samples, forgetting = inf, 0.0
+    reference_samples = rehearsal_samples = misread_samples = 0
+
+    @classmethod
+    def of(cls, task: Task[Any, Any], rejects: bool) -> Self:
+        return cls()
+
+    @property
+    def classes(self) -> int:
+        return len(PageMap._fields)
+
+    def output_layer(self, shape: Shape) -> Conv:
+        return Conv(channels=4 * self.classes, size=1, activation="none")
+
+    def targets(self, labels: Array) -> Array:
+        return labels
+
+    def is_right(self, logits: Array, labels: Array) -> Array:
+        return np.array([FinderTask.agrees(*pair) for pair in zip(labels, map(as_label, logits + 0.5), strict=True)])
+
+    def confidence(self, odds: Array) -> Array:
+        return np.asarray(np.maximum(odds[:, 0], 1 - odds[:, 0]).mean(axis=(1, 2)))
+
+
+HEADS: dict[str, type[Head]] = {"digit": ClassHead, "number": LineHead, "finder": MapHead}

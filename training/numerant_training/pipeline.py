@@ -13,7 +13,6 @@ from numerant.registry.session import Session
 from numerant.registry.storage import Storage, checked_name
 from numerant.registry.versions import SAMPLES, Registry, digest, new_version
 from numerant.settings import Settings
-from numerant.tasks.base import FOREIGN
 from numerant_training.datasets import catalogue
 from numerant_training.datasets.samples import Samples, fingerprint
 from numerant_training.datasets.spellings import as_written
@@ -52,7 +51,7 @@ class Run:
         self.dataset = catalogue.load(
             self.recipe, settings, store, task, self.inherited.lineage if self.inherited else None
         )
-        rejects = parent.classes != len(task.alphabet) if parent else FOREIGN in self.dataset.train.labels
+        rejects = parent.classes != len(task.alphabet) if parent else self.dataset.train.has_foreign
         self.head = HEADS[task.name].of(task, rejects)
         self.networks = [Network(each, task.shape, self.head) for each in self.recipe.networks()]
         respelt = parent and self.head.spells and self.recipe.dataset not in BUILT_IN

@@ -16,13 +16,9 @@ class Writing(NamedTuple):
     bare: bool  # there is not even a faint mark
     plain: bool  # there is ink, well inside the cell, that is too much to be a speck
     lines: int  # of writing, one above another
-    lines_if_turned: int
-
-    def turned(self) -> "Writing":
-        return Writing(self.bare, self.plain, self.lines_if_turned, self.lines)
 
 
-BARE = Writing(True, False, 0, 0)
+BARE = Writing(True, False, 0)
 
 
 def writing_mask(ink: Ink) -> Array:
@@ -46,7 +42,7 @@ def measure(marks: Array) -> Writing:
     core = strong[2 * rim : height - 2 * rim, rim : width - rim]
     spread = min(np.count_nonzero(rows), np.count_nonzero(columns) * 4)
     plain = np.count_nonzero(core) >= 14 and spread >= max(LEGIBLE, min(0.25 * min(height, width), 14))
-    return Writing(False, bool(plain), _bands(rows), _bands(columns))
+    return Writing(False, bool(plain), _bands(rows))
 
 
 def _bands(inked: Array) -> int:

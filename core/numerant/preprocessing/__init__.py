@@ -18,7 +18,7 @@ from numerant.preprocessing.levels import stretch, stretch_stack
 from numerant.preprocessing.line import Line, frame_line
 from numerant.preprocessing.text import frame_text
 
-Preprocessing = Literal["scale-only", "frame-1", "frame-2", "frame-3", "line-1", "line-2", "line-3", "text-1"]
+Preprocessing = Literal["scale-only", "frame-1", "frame-2", "frame-3", "line-1", "line-2", "line-3", "text-1", "page-1"]
 
 
 class LineFraming(NamedTuple):

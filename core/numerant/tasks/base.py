@@ -12,7 +12,7 @@ from numerant.preprocessing import Preprocessing
 from numerant.settings import Settings
 from numerant.tasks.number.rules import NO_RULES, Rules
 
-TaskName = Literal["digit", "number"]
+TaskName = Literal["digit", "number", "finder"]
 Run = Callable[[Ink], Probabilities]  # a network, on a stack of images of one shape
 Prepared = TypeVar("Prepared")
 Answer = TypeVar("Answer")

@@ -10,7 +10,7 @@ from numerant.arrays import Array
 from numerant.errors import InvalidDataset
 from numerant.settings import Settings
 from numerant.tasks import Task
-from numerant_training.datasets.built_in import numbers, published, synthetic, text
+from numerant_training.datasets.built_in import numbers, pages, published, synthetic, text
 from numerant_training.datasets.samples import Dataset, Lineage, Samples
 from numerant_training.datasets.splits import balanced, hold_out, hold_out_unseen
 from numerant_training.datasets.store import DatasetStore
@@ -144,4 +144,5 @@ _LOADERS: dict[str, Callable[[Recipe, Settings, AnyTask], Dataset]] = {
     "handwriting": lambda recipe, settings, task: synthetic.handwriting(recipe.data, settings, task),
     "numbers": lambda recipe, settings, task: numbers.load(recipe.data, settings, task),
     "text": lambda recipe, settings, task: text.load(recipe.data, settings, task),
+    "pages": lambda recipe, settings, task: pages.load(recipe.data, settings, task),
 }

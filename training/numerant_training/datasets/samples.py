@@ -9,12 +9,13 @@ import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
 from numerant.tasks import Task
+from numerant.tasks.base import FOREIGN
 
 
 @dataclass(frozen=True)
 class Samples:
     images: Ink  # (N, height, width)
-    labels: Array  # (N,) texts; "?" is what is not to be read, such as a letter or a scribble
+    labels: Array  # (N,) texts; "?" is what is not to be read, such as a letter or a scribble. Or N maps
     kinds: Array  # (N,) where each came from, such as "mnist" or "scenes"
 
     @classmethod
@@ -41,6 +42,10 @@ class Samples:
 
     def __getitem__(self, rows: Array | slice) -> Self:
         return type(self)(self.images[rows], self.labels[rows], self.kinds[rows])
+
+    @property
+    def has_foreign(self) -> bool:
+        return self.labels.ndim == 1 and FOREIGN in self.labels
 
     def spread(self, most: int) -> Self:
         """At most this many, taken evenly from start to end."""

@@ -21,6 +21,7 @@ from numerant.preprocessing.levels import shrink
 from numerant.registry.storage import Storage, checked_name, unpack
 from numerant.tasks import DigitTask, Task, TaskName
 from numerant.tasks.digit import DIGITS
+from numerant.tasks.finder import PATCH
 from numerant_training.datasets.samples import as_texts, fingerprint
 from numerant_training.datasets.text_alphabet import TEXT_ALPHABET
 from numerant_training.recipes.planning import Outline
@@ -37,6 +38,7 @@ BUILT_IN = {
     "handwriting": Outline("digit", 28, 65_000, built_in=True),
     "numbers": Outline("number", 0, 0, built_in=True),
     "text": Outline("number", 0, 0, "text-1", built_in=True, alphabet=TEXT_ALPHABET),
+    "pages": Outline("finder", PATCH, 0, "page-1", built_in=True),
 }
 
 

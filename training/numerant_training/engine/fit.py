@@ -20,7 +20,7 @@ from numerant_training.engine.steps import Weights
 from numerant_training.progress import Epoch, curves_of
 
 WATCHED_SAMPLES = 2000  # of the training set, measured after each epoch
-WATCHED_STRIPS = 200  # in a fine-tune of a line network, whose epochs are hardly longer than that measuring
+WATCHED_STRIPS = 200  # of maps, which are large; or in a fine-tune of a line network, whose epochs are short
 TYPICAL_SAMPLES = 500
 CURVE_POINTS = 400
 BLOWN_UP = 100  # times the loss of the untrained network
@@ -55,7 +55,7 @@ def fit(
     recipe, objective = network.recipe, Objective(network, len(train))
     patience, epochs = recipe.regularization.patience, recipe.gradient_epochs
     optimiser = (classic.optimiser(recipe) or OPTIMISERS.get(recipe.optimizer.kind, Descent))(objective, train)
-    most = WATCHED_STRIPS if start and network.head.any_width else WATCHED_SAMPLES
+    most = WATCHED_STRIPS if network.head.maps or (start and network.head.any_width) else WATCHED_SAMPLES
     watched = Samples.join(train.spread(most), validation)
     held_out = np.arange(len(watched)) >= len(watched) - len(validation)
 

@@ -1,6 +1,6 @@
 """A recipe's layers as one function from pixels to logits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from math import prod
 
 import jax
@@ -22,7 +22,9 @@ from numerant_training.recipes.schema import Recipe
 class Network:
     def __init__(self, recipe: Recipe, image_shape: Shape, head: Head) -> None:
         self.recipe, self.head = recipe, head
-        named = dict(self._build((*image_shape, 1)))
+        named: dict[str, Step] = {}
+        for name, step in self._build((*image_shape, 1), named):
+            named[name] = step
         self.names, self.steps = list(named), list(named.values())  # stored weights go by these names
         frozen = tuple(f"layers.{number}." for number in range(recipe.frozen_layers))
         self._frozen_steps = max((at + 1 for at, name in enumerate(named) if f"{name}.".startswith(frozen)), default=0)
@@ -95,19 +97,22 @@ class Network:
         run = jax.jit(lambda images: self.apply(weights, images, Mode(), step)[0].reshape(len(images), -1))
         return np.concatenate([run(samples.images[start : start + 250]) for start in range(0, len(samples), 250)])
 
-    def _build(self, shape: Shape) -> Iterator[tuple[str, Step]]:
+    def _build(self, shape: Shape, so_far: Sized) -> Iterator[tuple[str, Step]]:
+        given: dict[Shape, int] = {}  # the last step that was given each shape
         dropout = steps.Dropout(self.recipe.regularization.dropout)
         if first := classic.input_step(self.recipe, shape):
             yield "input", first[0]
             shape = first[1]
         for number, layer in enumerate(self.recipe.layers):
-            name = f"layers.{number}"
+            name, given[shape] = f"layers.{number}", len(so_far)
             yield name, classic.layer_step(self.recipe, layer, shape) or _step_for(layer, shape)
             shape = layer.output(shape)
             if getattr(layer, "batch_norm", False):
                 yield f"{name}.batch_norm", steps.Normalisation(shape[-1])
             if isinstance(layer, specs.Conv) and layer.residual:
                 yield f"{name}.residual", steps.Shortcut(back=1 + layer.batch_norm)
+            if isinstance(layer, specs.Enlarge) and shape in given:
+                yield f"{name}.skip", steps.Shortcut(back=len(so_far) - given[shape])
             if (activation := getattr(layer, "activation", "none")) != "none":
                 yield f"{name}.activation", steps.Activation(activation)
             if isinstance(layer, specs.Dense):
@@ -118,6 +123,8 @@ class Network:
         yield "output", last or _step_for(self.head.output_layer(shape), shape)
         if self.head.any_width:
             yield "columns", steps.Columns()
+        if self.head.maps:
+            yield "planes", steps.Planes()
 
 
 def _step_for(layer: specs.Layer, shape: Shape) -> Step:
@@ -132,5 +139,7 @@ def _step_for(layer: specs.Layer, shape: Shape) -> Step:
             return steps.Pooling(layer)
         case specs.Upsample():
             return steps.Upsampling(shape, layer.size)
+        case specs.Enlarge():
+            return steps.Doubling()
         case specs.BatchNorm():
             return steps.Normalisation(shape[-1])

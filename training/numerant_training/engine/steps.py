@@ -199,6 +199,28 @@ class Upsampling(Step):
         return graph.add("Transpose", x, perm=[0, 3, 1, 2])
 
 
+class Doubling(Step):
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        count, height, width, channels = x.shape
+        doubled = jnp.broadcast_to(x[:, :, None, :, None], (count, height, 2, width, 2, channels))
+        return doubled.reshape(count, 2 * height, 2 * width, channels)
+
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
+        return graph.add("Resize", x, "", [1.0, 1.0, 2.0, 2.0], mode="nearest")
+
+
+class Planes(Step):
+    """Each place's channels shared out among four places, as (N, planes, 2H, 2W)."""
+
+    def apply(self, values: Values, x: Array, mode: Mode) -> Array:
+        count, height, width, _ = x.shape
+        tiles = x.reshape(count, height, width, 2, 2, -1)
+        return tiles.transpose(0, 5, 1, 3, 2, 4).reshape(count, -1, 2 * height, 2 * width)
+
+    def export(self, values: Values, x: str, graph: OnnxBuilder) -> str:
+        return graph.add("DepthToSpace", x, blocksize=2)
+
+
 class Columns(Step):
     """An image one pixel tall, as (N, columns, classes)."""
 

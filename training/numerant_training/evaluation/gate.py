@@ -128,7 +128,7 @@ def as_successor(pair: PairedScores, title: str, live_accuracy: float) -> Verdic
             f"it does not beat {title}, by more than chance: {pair}. Nor is it shown to be worse, so more data may "
             "prove a gain.",
         )
-    if missing := sorted(map(int, set(DIGITS) - set("".join(pair.labels.tolist())))):
+    if pair.labels.ndim == 1 and (missing := sorted(map(int, set(DIGITS) - set("".join(pair.labels.tolist()))))):
         return _refused("missing_digits", f"the held-out data has no {missing}, so it cannot vouch for every digit.")
     if live_accuracy > (1 + BELIEVABLE) / 2 and pair.old.mean_share_read < BELIEVABLE:
         return _refused(

@@ -52,8 +52,8 @@ class Outcomes:
 
     @cached_property
     def symbol_pairs(self) -> Counter[tuple[str, str]]:
-        """How often each symbol was read as each."""
-        texts = zip(self.truths.tolist(), self.answers.tolist(), strict=True)
+        """How often each symbol was read as each. A map has no symbols."""
+        texts = zip(self.truths.tolist(), self.answers.tolist(), strict=True) if self.truths.ndim == 1 else ()
         return Counter(pair for truth, answer in texts for pair in aligned(truth, answer, self.agrees))
 
     def telling_mistakes(self, most: int) -> list[int]:
@@ -68,7 +68,7 @@ class Outcomes:
 
     @cached_property
     def right(self) -> Array:
-        return np.array(list(map(self.agrees, self.truths.tolist(), self.answers.tolist())), bool)
+        return np.array(list(map(self.agrees, self.truths, self.answers)), bool)
 
     def at(self, threshold: float) -> CoveragePoint:
         kept = self.confidence >= threshold

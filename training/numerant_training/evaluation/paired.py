@@ -15,6 +15,7 @@ from numerant_training.datasets.samples import Samples
 from numerant_training.evaluation.alignment import share_read
 from numerant_training.evaluation.metrics import SIGNIFICANCE, Outcomes, chance_of_lead
 from numerant_training.evaluation.reference_samples import ReferenceSamples
+from numerant_training.heads import HEADS
 
 Finding = Literal["better", "worse", "inconclusive"]
 
@@ -53,6 +54,8 @@ class ComparedVersion:
         if made_by != task.preprocessing:
             samples = Samples.seen_by(task, samples.images, samples.labels)
         outcomes = Outcomes.of(task, self.model.run, samples)
+        if HEADS[task.name].maps:  # they have no symbols, to be partly right in
+            return Marks(outcomes.right, outcomes.confidence, outcomes.right), self.samples.lineage.unseen(samples)
         doubted = (samples.labels == FOREIGN) & (outcomes.confidence < self.model.card.threshold)
         texts = zip(samples.labels.tolist(), outcomes.answers.tolist(), strict=True)
         shares = np.array([share_read(label, answer, task.agrees) for label, answer in texts])

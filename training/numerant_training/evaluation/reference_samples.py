@@ -107,7 +107,7 @@ def remove(registry: Registry, card: Card, unwanted: Callable[[Samples], Array])
 
 def _texts(labels: Array, card: Card) -> Array:
     """Format 1 stored places in the alphabet. The place after its end was "not a digit", or a number's padding."""
-    if labels.dtype.kind == "U":
+    if labels.dtype.kind == "U" or labels.ndim > 2:  # texts, or maps
         return labels
     symbols = [*card.alphabet, FOREIGN if labels.ndim == 1 else ""]
     rows = labels[:, None] if labels.ndim == 1 else labels

@@ -96,6 +96,16 @@ class Upsample(Spec):
         return height, width * self.size, channels // self.size
 
 
+class Enlarge(Spec):
+    """Double the height and width, and add the last earlier image of that shape, as a U-Net does."""
+
+    kind: Literal["enlarge"] = "enlarge"
+
+    def output(self, shape: Shape) -> Shape:
+        height, width, channels = image_shape(shape)
+        return 2 * height, 2 * width, channels
+
+
 class BatchNorm(Spec):
     kind: Literal["batch_norm"] = "batch_norm"
     activation: Activation = "none"
@@ -133,7 +143,7 @@ class Projection(Spec):
         return (self.components,)
 
 
-Layer = Annotated[Dense | Conv | Pool | Upsample | BatchNorm | Recurrent, Field(discriminator="kind")]
+Layer = Annotated[Dense | Conv | Pool | Upsample | Enlarge | BatchNorm | Recurrent, Field(discriminator="kind")]
 
 
 def pair(value: int | tuple[int, int]) -> tuple[int, int]:

@@ -16,7 +16,7 @@ Layers = Annotated[tuple[Layer, ...], Field(max_length=32)]
 Epochs = Annotated[int, Field(ge=1, le=limits.EPOCHS)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Width = Annotated[int, Field(ge=2, le=28)]
-Loss = Literal["cross_entropy", "logistic", "squared_error", "ctc"]
+Loss = Literal["cross_entropy", "logistic", "squared_error", "ctc", "map"]
 
 
 class Data(Section):
@@ -244,6 +244,8 @@ class Recipe(Section):
 
     @property
     def task(self) -> TaskName:
+        if self.loss == "map":
+            return "finder"
         return "number" if self.loss == "ctc" else "digit"
 
     @property

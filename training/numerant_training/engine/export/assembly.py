@@ -39,6 +39,8 @@ def uncalibrated(network: Network, weights: Weights, height: int) -> bytes:
 
 def _as_model(graph: OnnxBuilder, result: str, fitted: Fitted, classes: int) -> bytes:
     height, width = fitted.typical.shape[1:]
+    if fitted.network.head.maps:
+        return graph.as_model(["N", "height", "width"], result, ["N", classes, "rows", "columns"])
     if fitted.network.head.any_width:
         return graph.as_model(["N", height, "width"], result, ["N", "columns", classes])
     return graph.as_model(["N", height, width], result, ["N", classes])
@@ -76,6 +78,8 @@ def _held_out_logits(committee: Sequence[Fitted], validation: Samples) -> Array:
 
 def _probabilities(committee: Sequence[Fitted], pixels: str, validation: Samples, graph: OnnxBuilder) -> str:
     network, logits = committee[0].network, _joint_logits(committee, pixels, graph)
+    if network.head.maps:
+        return graph.add("Sigmoid", logits)
     if network.recipe.loss in SIGMOID_LOSSES:
         # Each sigmoid over their sum, worked in logarithms so that ten zeros cannot give NaN.
         logits = graph.add("Neg", graph.add("Softplus", graph.add("Neg", logits)))

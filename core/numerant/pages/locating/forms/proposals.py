@@ -1,5 +1,6 @@
 """Propose a form's fields: its boxes, rows of boxes, cells and lines to write on, and where its sheets differ."""
 
+from __future__ import annotations
 from collections.abc import Iterator
 from math import sqrt
 from typing import Any, NamedTuple
@@ -13,7 +14,6 @@ from numerant.pages.cutting import cut, read_cuts
 from numerant.pages.definition import FormField
 from numerant.pages.geometry import Box, bounds, components, corners_of, ink_of, kernel
 from numerant.pages.locating.forms.form import FormPage
-from numerant.pages.locating.tables.grids import Grid, GridCell, find_ruling
 from numerant.registry.model import Model
 from numerant.tasks import Query
 

@@ -1,4 +1,4 @@
-"""Undo a photo's tilt, perspective and curl, so that its rules run straight across and down."""
+"""Undo a photo's tilt, perspective and curl, so that its rules and its lines of writing run straight."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -6,135 +6,144 @@ from math import sqrt
 import cv2
 import numpy as np
 
-from numerant.arrays import Array, Ink, Picture
-from numerant.pages.geometry import bending, fit_surface, ink_of, interpolated, kernel, knot_weights, moved, resized
+from numerant.arrays import Array, Picture
+from numerant.pages.geometry import (
+    bending,
+    corners_of,
+    fit_surface,
+    ink_of,
+    interpolated,
+    knot_weights,
+    moved,
+    resized,
+)
+from numerant.pages.locating.tables.entries import Entries, neighbours
+from numerant.pages.locating.tables.rules import Courses, courses_on
+from numerant.tasks.finder import STRIDE, PageMap
 
-PIXELS = 1_900_000  # a page is searched at this size: about 140 dots an inch for A4
-LONGEST = 3200
-PIECE = 24  # pixels of rule that are tested for straightness together
-KNOTS = (15, 7)  # along the rules, and across them
-STEP = 16  # pixels between the points at which the map is worked out
-FAINTEST = 7  # of 255
+STEP = 16  # pixels between the points at which a view is worked out
+KNOTS = (13, 7)  # along the lines, and across them
+MOST_POINTS = 4000
+SPECTRUM = 512  # pixels: a page's tilt is measured at this size
+STIFFNESS = 0.05
+# How far a point may lie off its line, in pixels: of a rule; of writing along a row; of writing down a column.
+RULE_SLACK, ROW_SLACK, COLUMN_SLACK = 1, 3, 7
 
 
 @dataclass(frozen=True)
-class FlatPage:
-    ink: Ink
-    grain: Ink  # the usual darkness around each pixel: next to none on paper, but not on a desk or a cloth
+class View:
+    """A way to draw a page."""
+
     lattice: Array  # (rows, columns, 2): where the middle of each STEP-sided square lies on the page
+
+    @property
+    def size(self) -> Array:
+        return STEP * np.array(self.lattice.shape[1::-1])
 
     def to_page(self, points: Array) -> Array:
         return interpolated(self.lattice, (points + 0.5) / STEP - 0.5)
 
+    def from_page(self, points: Array) -> Array:
+        middle = self.size / 2
+        origin, *units = self.to_page(middle + np.array([[0, 0], [STEP, 0], [0, STEP]]))
+        backwards, found = STEP * np.linalg.inv(units - origin), np.zeros_like(points, float) + middle
+        for _ in range(20):
+            found += 0.8 * (points - self.to_page(found)) @ backwards
+        return found
 
-def flatten(page: Picture, closer: float = 1) -> FlatPage:
-    grey, to_small = resized(page, closer * min(sqrt(PIXELS / page.size), LONGEST / max(page.shape), 2))
-    ink = ink_of(grey)
-    grain = cv2.medianBlur(np.ascontiguousarray(ink[::4, ::4]), 17)
-    clean = cv2.addWeighted(ink, 1, cv2.resize(np.minimum(grain, 12), ink.shape[::-1]), -1, 0)
-    to_level, size = _levelling(clean)
-    level = cv2.warpAffine(clean, to_level[:2], size)
-    down, across = _sag(level), _sag(cv2.transpose(level)).T
+    def draw(self, page: Picture) -> Picture:
+        steps = np.linalg.norm(np.diff(self.lattice, axis=1), axis=-1)
+        small, to_small = resized(page, min(1, 1.3 * STEP / float(np.median(steps))))
+        around = self.to_page(_squares(np.full(2, -STEP), self.size + STEP))  # a resized picture has flat edges
+        dense = cv2.resize(moved(around, to_small).astype(np.float32), None, fx=STEP, fy=STEP)[STEP:-STEP, STEP:-STEP]
+        return cv2.remap(small, dense, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
 
-    # The sags take a level point to a flat one. Drawing the flat page needs the inverse, which iteration finds.
-    def sags(points: Array) -> Array:
-        shares = (points / size).clip(0, 1)
-        shifts = [interpolated(sag[..., None], shares * (np.array(sag.shape[::-1]) - 1)) for sag in (across, down)]
-        return np.concatenate(shifts, axis=-1)
+    def on_page(self, page: Picture, shape: tuple[int, ...]) -> Array:
+        """Which places of a map of this view show the page, and not what lies past its edges."""
+        inside = np.minimum(self.lattice, np.subtract(page.shape[::-1], self.lattice)).min(axis=-1)
+        return np.asarray(cv2.resize(inside.astype(np.float32), shape[::-1]) > 0)
 
-    inked = np.argwhere(level[::4, ::4] > 2 * FAINTEST)[:, None, ::-1] * 4.0
-    inked = inked[:: len(inked) // 2000 + 1] if len(inked) else np.zeros((1, 1, 2))
-    reached = (inked + sags(inked))[:, 0].clip(-0.2 * np.array(size), 1.2 * np.array(size))
-    start, end = reached.min(axis=0) - 3 * STEP, reached.max(axis=0) + 4 * STEP
-    flat = np.stack(np.meshgrid(*(np.arange(start[axis], end[axis], STEP) for axis in (0, 1))), axis=-1)
-    points = flat
+    def turned(self, quarters: int) -> "View":
+        return View(np.rot90(self.lattice, quarters))
+
+    def zoomed(self, zoom: float) -> "View":
+        return View(self.to_page(_squares(np.zeros(2), zoom * self.size) / zoom))
+
+
+def _squares(start: Array, end: Array) -> Array:
+    steps = (start[axis] + STEP * np.arange(max(2, np.ceil((end - start)[axis] / STEP))) for axis in (0, 1))
+    return np.stack(np.meshgrid(*steps), axis=-1) + (STEP - 1) / 2
+
+
+def level_view(page: Picture, zoom: float) -> View:
+    """Turned by at most 45 degrees, so that its rows and columns are level and upright."""
+    angle = _tilt(page)
+    turn = zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    reached = corners_of((0, 0, *page.shape[::-1])) @ turn
+    return View(_squares(reached.min(axis=0), reached.max(axis=0)) @ np.linalg.inv(turn))
+
+
+def _tilt(page: Picture) -> float:
+    """Rules and lines of writing make a narrow ray in a page's spectrum. The slant of a hand makes only a broad one."""
+    ink = ink_of(resized(page, min(1, 2 * SPECTRUM / max(page.shape)))[0], 12)
+    ink = resized(ink, SPECTRUM / max(ink.shape))[0].astype(np.float32)
+    ink = (ink - cv2.blur(ink, (15, 15))) * np.outer(*(np.hanning(side) ** 0.5 for side in ink.shape))
+    power = np.abs(np.fft.fftshift(np.fft.fft2(ink, (SPECTRUM, SPECTRUM)))).astype(np.float32) ** 2
+    rays = cv2.warpPolar(power, (SPECTRUM // 2, 720), (SPECTRUM / 2,) * 2, SPECTRUM / 2, cv2.INTER_LINEAR)
+    folded = np.tile(rays[:, SPECTRUM // 30 : SPECTRUM // 3].sum(axis=1).reshape(4, -1).sum(axis=0), 3)
+    narrow, broad = (np.convolve(folded, (hump := np.hanning(width)) / hump.sum(), "same") for width in (9, 61))
+    return float(np.radians((narrow - broad)[90:270].argmax() / 2 - 45)) if power.any() else 0
+
+
+def flattened(view: View, page_map: PageMap, entries: Entries) -> tuple[View, float]:
+    """A flatter view than the one that was mapped, and by how many pixels that one was out."""
+    width, height = view.size.tolist()
+    entries, size = entries.only(entries.sure), entries.size
+    rows = [(courses_on(page_map.across), RULE_SLACK), (courses_on(page_map.entry), ROW_SLACK)]
+    rows.append((_pairs(entries, 8 * size), ROW_SLACK))
+    columns = [(courses_on(page_map.down.T), RULE_SLACK)]
+    columns.append((_pairs(entries.only(~entries.wordy).transposed(), 3 * size), COLUMN_SLACK))
+    sags = _sag(columns, (height, width)).T, _sag(rows, (width, height))
+
+    def shifts(points: Array) -> Array:
+        shares = (points / view.size).clip(0, 1)
+        return np.concatenate([interpolated(s[..., None], shares * (np.array(s.shape[::-1]) - 1)) for s in sags], -1)
+
+    marked = np.maximum.reduce([plane[::2, ::2] for plane in (page_map.entry, page_map.across, page_map.down)]) > 0.5
+    marks = 2.0 * STRIDE * np.argwhere(marked)[:, ::-1]
+    if not len(marks):
+        return view, 0
+    marks = marks[:: len(marks) // MOST_POINTS + 1]
+    shift = shifts(marks)
+    reached = (marks + shift).clip(-0.2 * view.size, 1.2 * view.size)
+    # The shifts take a point to the flat page. Drawing that needs the inverse, which iteration finds.
+    points = flat = _squares(reached.min(axis=0) - 4 * size, reached.max(axis=0) + 4 * size)
     for _ in range(10):
-        points = points + 0.7 * (flat - sags(points) - points)
-    in_small = moved(points, np.linalg.inv(to_level))
-    dense = cv2.resize(in_small.astype(np.float32), None, fx=STEP, fy=STEP)
-    straight = cv2.remap(ink, dense, None, cv2.INTER_LINEAR)
-    grain = cv2.remap(grain, in_small.astype(np.float32) / 4, None, cv2.INTER_NEAREST)
-    return FlatPage(straight, cv2.resize(grain, straight.shape[::-1]), moved(in_small, np.linalg.inv(to_small)))
+        points = points + 0.7 * (flat - shifts(points) - points)
+    return View(view.to_page(points)), float(np.quantile(np.abs(shift), 0.98))
 
 
-def _levelling(ink: Ink) -> tuple[Array, tuple[int, int]]:
-    """The turn, of at most 45 degrees, that sets most straight marks level or upright, and the size that it needs."""
-    small = cv2.GaussianBlur(resized(ink, 0.5)[0], (0, 0), 0.8)
-    dx, dy = (cv2.Scharr(small, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    xx, yy, xy = (cv2.blur(a * b, (9, 9))[::3, ::3] for a, b in ((dx, dx), (dy, dy), (dx, dy)))
-    doubled = (xx - yy) + 2j * xy
-    straightness = np.abs(doubled) / (xx + yy + 1)
-    weight = straightness**6 * np.sqrt(xx + yy)
-    angle = np.angle(np.sum(weight * np.exp(2j * np.angle(doubled)))) / 4
-    cos, sin = np.cos(angle), np.sin(angle)
-    turn = np.array([[cos, sin], [-sin, cos]])
-    extent = np.array(ink.shape[::-1])
-    size = np.ceil(np.abs(turn) @ extent)
-    matrix = np.eye(3)
-    matrix[:2, :2], matrix[:2, 2] = turn, (size - turn @ extent) / 2
-    return matrix, (int(size[0]), int(size[1]))
+def _pairs(entries: Entries, reach: float) -> Courses:
+    pairs = neighbours(entries, reach).ravel()
+    return Courses(np.column_stack([entries.x, entries.y])[pairs], np.arange(len(pairs)) // 2)
 
 
-def _sag(ink: Ink) -> Array:
-    """Knots (down, across) of what to add to y, so that y is the same all along each rule that runs across."""
-    points, rules, crispness = _rule_points(ink)
-    if len(points) < 4:
+def _sag(evidence: list[tuple[Courses, int]], size: tuple[int, int]) -> Array:
+    """Knots (down, across) of what to add to y, so that y is the same all along each course."""
+    parts, places = [], []
+    for (points, course), slack in evidence:
+        _, course, lengths = np.unique(course, return_inverse=True, return_counts=True)
+        step = len(points) // MOST_POINTS + 1
+        terms = np.column_stack([knot_weights(points, size, KNOTS), points[:, 1]])
+        if len(points):
+            terms -= (np.add.reduceat(terms, np.cumsum(lengths) - lengths) / lengths[:, None])[course]
+        parts.append(terms[lengths[course] > 1][::step] / slack)
+        places.append(points[:, 0])
+    terms = np.concatenate(parts)
+    if len(terms) < 4:
         return np.zeros(KNOTS[::-1])
-    size = ink.shape[1], ink.shape[0]
-    lengths = np.bincount(rules)
-    terms = np.column_stack([knot_weights(points, size, KNOTS), points[:, 1]])
-    starts = np.cumsum(lengths) - lengths
-    terms -= (np.add.reduceat(terms, starts) / lengths[:, None])[rules]
-    weights = np.minimum(lengths[rules], 8) * crispness
-    weights = np.minimum(weights / np.quantile(weights, 0.85), 1)
-    # One upright line, through the middle of the rules, is held still. Otherwise a constant would fit best.
-    middle = np.average(points[:, 0], weights=weights)
-    still = knot_weights(np.column_stack([np.full(KNOTS[1], middle), np.linspace(0, size[1], KNOTS[1])]), size, KNOTS)
-    penalty = 0.01 * bending(KNOTS) + 100 * still.T @ still + 1e-6 * np.eye(still.shape[1])
-    return fit_surface(terms[:, :-1], -terms[:, -1], weights, penalty, tolerance=1).reshape(KNOTS[::-1])
-
-
-def _rule_points(ink: Ink) -> tuple[Array, Array, Array]:
-    """The middles (N, 2) of straight pieces of thin line that run across, rule by rule; their rules; their worth."""
-    along = cv2.morphologyEx(cv2.dilate(ink, kernel(1, 3)), cv2.MORPH_CLOSE, kernel(3, 1))
-    along = cv2.morphologyEx(along, cv2.MORPH_OPEN, kernel(9, 1))  # without the strokes that cross a rule
-    smooth = cv2.GaussianBlur(cv2.blur(cv2.min(ink, along), (7, 1)), (1, 7), 1.2)
-    ridge = cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, kernel(1, 11))
-    crest = ((ridge >= FAINTEST - 2) & (smooth >= cv2.dilate(smooth, kernel(1, 5)))).view(np.uint8)
-    joined = cv2.dilate(crest, kernel(1, 2))
-    joined[:, ::PIECE] = crest[:, ::PIECE] = crest[[0, -1]] = 0
-    found = cv2.findNonZero(crest)
-    if found is None:
-        return np.zeros((0, 2)), np.zeros(0, int), np.zeros(0)
-    xs, ys = found.reshape(-1, 2).T.astype(np.intp)
-    pieces: Array = cv2.connectedComponents(joined)[1][ys, xs]
-    above, here, below = (smooth[ys + step, xs].astype(float) for step in (-1, 0, 1))
-    ys = ys + (below - above) / np.maximum(2 * (2 * here - above - below), 1)  # the top of a parabola
-    count = np.maximum(np.bincount(pieces), 1)
-    x, y = (np.bincount(pieces, values) / count for values in (xs, ys))
-    dx, dy = xs - x[pieces], ys - y[pieces]
-    xx, xy, yy = (np.bincount(pieces, values) / count for values in (dx * dx, dx * dy, dy * dy))
-    slope = xy / np.maximum(xx, 1)
-    wobble = np.maximum(yy - slope * xy, 0)
-    straight = (xx > 0.85 * (PIECE - 1) ** 2 / 12) & (wobble < 0.4) & (np.abs(slope) < 0.55)
-    points = np.column_stack([x, y])[straight]
-    kept, rules = _chained(points, slope[straight])
-    # Print is far straighter than handwriting, the edge of the paper or the grain of a desk.
-    usual = np.bincount(rules, np.log(wobble[straight][kept] + 0.01)) / np.bincount(rules)
-    return points[kept], rules, np.exp(-2 * usual)[rules]
-
-
-def _chained(points: Array, slopes: Array) -> tuple[Array, Array]:
-    """Join each piece to the one that it points at in the strip before. Gives the joined pieces, and their rules."""
-    strips = (points[:, 0] // PIECE).astype(int)
-    rules = np.arange(len(points))
-    for strip in np.unique(strips):
-        here, before = np.flatnonzero(strips == strip), np.flatnonzero(strips == strip - 1)
-        if len(before):
-            dx, dy = np.moveaxis(points[here, None] - points[before], 2, 0)
-            miss = np.maximum(np.abs(dy - dx * slopes[here, None]), np.abs(dy - dx * slopes[before]))
-            meets = miss.min(axis=1) < 2
-            rules[here[meets]] = rules[before[miss.argmin(axis=1)[meets]]]
-    kept = np.flatnonzero(np.bincount(rules, minlength=1)[rules] > 1)
-    kept = kept[np.argsort(rules[kept], kind="stable")]
-    return kept, np.unique(rules[kept], return_inverse=True)[1]
+    # One upright line, through the middle of the courses, is held still. Otherwise a constant would fit best.
+    middle = np.full(KNOTS[1], np.concatenate(places).mean())
+    still = knot_weights(np.column_stack([middle, np.linspace(0, size[1], KNOTS[1])]), size, KNOTS)
+    penalty = STIFFNESS * bending(KNOTS) + 100 * still.T @ still + 1e-5 * np.eye(still.shape[1])
+    return fit_surface(terms[:, :-1], -terms[:, -1], np.ones(len(terms)), penalty, tolerance=1).reshape(KNOTS[::-1])
