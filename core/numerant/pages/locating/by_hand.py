@@ -13,7 +13,7 @@ from numerant.pages.geometry import corners_of, moved
 from numerant.pages.layout import CellAddress, FieldAddress, Layout, Region
 from numerant.pages.locating.forms.form import Form
 from numerant.pages.locating.forms.subtraction import writing_in
-from numerant.pages.locating.tables.finding import find_tables
+from numerant.pages.locating.tables.finding import find_tables, regions_in
 from numerant.pages.marks import BARE
 from numerant.pages.models import PageModels
 from numerant.pages.recognised import Point
@@ -45,16 +45,6 @@ def locate(page: Page, models: PageModels, form: Form | None, placing: Placing) 
         zoom = page.picture.shape[1] / page.size[0]
         return regions_in(page, models, [np.array(each) * zoom - 0.5 for each in placing.grids])
     return find_tables(page, models)
-
-
-def regions_in(page: Page, models: PageModels, grids: list[Array]) -> Layout:
-    regions = []
-    for table, grid in enumerate(grids, 1):
-        for row, column in np.ndindex(len(grid) - 1, grid.shape[1] - 1):
-            corners = grid[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
-            address = CellAddress(table, row + 1, column + 1)
-            regions.append(Region(address, corners, writing_in(cut(page.picture, corners))))
-    return Layout(regions, grids)
 
 
 def check_lines(grids: list[Lines], size: Size) -> None:

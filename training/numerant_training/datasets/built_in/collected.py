@@ -47,6 +47,10 @@ def digits(settings: Settings) -> list[Collection]:
     return [_read(name, settings) for name in DIGIT_SETS]
 
 
+def swiss(settings: Settings) -> Collection:
+    return _read("swiss", settings)
+
+
 def notary_numbers(settings: Settings) -> Collection:
     return _read("notary-numbers", settings, whole_numbers=True)
 

@@ -24,7 +24,7 @@ IDEOGRAPHIC_FONTS = ("KleeOne", "setofont", "YuseiMagic")
 CREDITS = [
     *(credit for credit in collected.CREDITS if credit.startswith(("Swiss", "EMNIST"))),
     *other_hands.CREDITS,
-    "Plant surveys' field sheets: Bruna et al., BrunaLab/HeliconiaSurveys, MIT",
+    other_hands.FIELD_SHEETS_CREDIT,
 ]
 
 
@@ -47,11 +47,11 @@ def _materials(data: Data, settings: Settings) -> list[Materials]:
     fonts, rng = other_hands.fonts(), np.random.default_rng(0)
     printed, hand_like = ([scripts.type_of(font) for font in each] for each in (fonts.printed, fonts.hand_like))
     ideographs = [scripts.type_of(font) for font in fonts.hand_like if font.name.startswith(IDEOGRAPHIC_FONTS)]
-    swiss = collected._read("swiss", settings).split(data.split_seed)
-    cells = [collected._read(name, settings, whole_numbers=True).split(data.split_seed) for name in ("field-sheets", "notary-numbers")]
-    letters = collected._read("emnist-letters.npz", settings)
+    swiss = collected.swiss(settings).split(data.split_seed)
+    cells = [each(settings).split(data.split_seed) for each in (collected.field_sheets, collected.notary_numbers)]
+    letters = collected.letters(settings)
     capitals = scripts.letters_of(
-        {letter: [glyph_of(each).ink for each in letters.where(letters.labels == label).pictures] for label, letter in enumerate(ascii_uppercase, 10)}
+        {letter: [glyph_of(each).ink for each in letters.where(letters.labels == letter).pictures] for letter in ascii_uppercase}
     )
     sides = []
     for side, paths in enumerate(other_hands.pen_paths(settings)):

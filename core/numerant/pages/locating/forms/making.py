@@ -88,7 +88,7 @@ def make_form(pages: Iterable[tuple[str, Page]], definition: Definition, models:
         groups = [each for each in groups if each not in strays]
     own = [each.page() for each in groups]
     if not definition.fields:
-        fields = propose(own, [each.inks for each in groups], models.numbers)[: limits.FORM_FIELDS]
+        fields = propose(own, [each.inks for each in groups], models)[: limits.FORM_FIELDS]
         definition = Definition(title=definition.title, fields=fields, blank=definition.blank)
     return Form(definition, own, left_out)
 

@@ -47,7 +47,7 @@ def fill(table: int, grid: Array, entries: Entries, survey: Survey) -> list[Regi
     for place, (shown, read) in zip(places, survey.view.to_page(np.array(quads)), strict=True):
         address, span = CellAddress(table, place[0] + 1, place[1] + 1), spans.get(place, (0, 0) if place in merged else None)
         if pieces := held.get(place):
-            regions.append(Region(address, shown, _writing(pieces), _doubt(pieces), span, cut(survey.page, read)))
+            regions.append(Region(address, shown, _writing(pieces), _doubt(pieces), span, read))
         else:
             regions.append(Region(address, shown, BARE, span=span))
     return regions
