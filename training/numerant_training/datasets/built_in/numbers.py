@@ -1,5 +1,6 @@
-"""The `numbers` data set: scenes of fields, and real numbers from notaries' registers."""
+"""The `numbers` data set: scenes of fields, real numbers from notaries' registers, and real table cells."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -23,13 +24,16 @@ DRAWN_SHARES = {"curved": 0.08, "looped": 0.015, "angular": 0.005}
 HELD_OUT_SCENES = 2000
 LONGEST_TEXT = 12
 MOST_SQUEEZE = 1.25
-# Only scenes made from MNIST, the notaries' numbers and drawn paths may travel with a version.
-SCENES, OPEN_SCENES, REAL = "numbers", "open-numbers", "notary-numbers"
+# Only scenes made from MNIST, the real numbers and drawn paths may travel with a version.
+SCENES, OPEN_SCENES, REAL, CELLS = "numbers", "open-numbers", "notary-numbers", "field-sheets"
+# The cells' labels are keyed values, which are wrong too often to set a threshold by. A kind of their own sees to that.
+HELD_OUT_CELLS = "held-out-field-sheets"
 
 
 def load(data: Data, settings: Settings, task: Task[Any, Any]) -> Dataset:
     assert isinstance(task, NumberTask)
     digits, real = split_sources(data, settings), collected.notary_numbers(settings).split(data.split_seed)
+    cells = collected.field_sheets(settings).split(data.split_seed)
     fonts, paths = other_hands.fonts(), other_hands.pen_paths(settings)
     typed = [other_hands.font_digits(fonts.hand_like, "fonts")], list[Collection]()
     make, few = partial(_scene, task=task, data=data), min(data.scenes // 2, HELD_OUT_SCENES)
@@ -37,12 +41,13 @@ def load(data: Data, settings: Settings, task: Task[Any, Any]) -> Dataset:
     for side, (count, open_count) in enumerate([(data.scenes - few, few), (few, few // 4)]):
         within, _ = other_hands.digits_within(real[side])
         every = Sources([*digits[side].collections, within, *typed[side]], digits[side].non_digits)
-        some = Sources([digits[side].collections[0], within], [])
+        some, whole = Sources([digits[side].collections[0], within], []), (real[side], cells[side])
         parts.append(
             Samples.join(
                 Samples.seen_by(task, real[side].pictures, real[side].labels, REAL),
-                synthesise(make, partial(_materials, every, real[side], paths[side], fonts), count, 2 * side, SCENES),
-                _coarse(synthesise(make, partial(_materials, some, real[side]), open_count, 2 * side + 1, OPEN_SCENES)),
+                Samples.seen_by(task, cells[side].pictures, cells[side].labels, (CELLS, HELD_OUT_CELLS)[side]).inked(),
+                synthesise(make, partial(_materials, every, whole, paths[side], fonts), count, 2 * side, SCENES),
+                _coarse(synthesise(make, partial(_materials, some, whole), open_count, 2 * side + 1, OPEN_SCENES)),
             )
         )
     images, labels = published.mnist("test", settings)
@@ -52,16 +57,19 @@ def load(data: Data, settings: Settings, task: Task[Any, Any]) -> Dataset:
         validation=parts[1],
         test=synthesise(make, partial(_materials, test), few, 4, OPEN_SCENES),
         test_name="fields synthesised from MNIST's test set and drawn digits",
-        credits=[published.MNIST_CREDIT, *collected.CREDITS, *other_hands.CREDITS],
+        credits=[published.MNIST_CREDIT, *collected.CREDITS, *other_hands.CREDITS, other_hands.FIELD_SHEETS_CREDIT],
         synthetic=(SCENES, OPEN_SCENES),
         shareable=(OPEN_SCENES,),
     )
 
 
 def _materials(
-    sources: Sources, real: Collection | None = None, paths: list[PenPaths] | None = None, fonts: Fonts | None = None
+    sources: Sources, real: Sequence[Collection] = (), paths: list[PenPaths] | None = None, fonts: Fonts | None = None
 ) -> Materials:
-    numbers = list(zip(real.pictures, real.labels.tolist(), strict=True)) if real else []
+    # Each collection is seen anew equally often, whatever its size.
+    most = max((len(each.labels) for each in real), default=0)
+    rows = [(each, row % len(each.labels)) for each in real for row in range(most)]
+    numbers = [(each.pictures[row], str(each.labels[row])) for each, row in rows]
     return Materials(sources.writers(HAND_SHARES, DRAWN_SHARES), paths or [], fonts, numbers)
 
 

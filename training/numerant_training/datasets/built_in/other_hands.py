@@ -18,6 +18,7 @@ CREDITS = [
     "Notaries' registers: LECTAUREP (Inria and the French National Archives), through HTR-United, CC BY 4.0",
     "Pen-Based Recognition of Handwritten Digits: Ethem Alpaydin and Fevzi Alimoglu, UCI, CC BY 4.0",
 ]
+FIELD_SHEETS_CREDIT = "Field sheets: Bruna et al., BrunaLab/HeliconiaSurveys, MIT"
 HELD_OUT_PEN_WRITERS = 4
 FONT_FOLDER = Path("/usr/share/fonts")
 
@@ -39,7 +40,7 @@ def pen_paths(settings: Settings) -> tuple[list[PenPaths], list[PenPaths]]:
 
 def fonts() -> Fonts:
     found = Fonts.find(FONT_FOLDER)
-    if not (found.printed and found.hand_like):
+    if not (found.printed and found.hand_like and found.old_faces):
         raise Unavailable(f"This recipe needs fonts under {FONT_FOLDER}. docs/models.md lists their packages.")
     return found
 

@@ -13,7 +13,14 @@ from numerant.arrays import Ink
 from numerant_training.datasets.synthesis.pen import crop
 
 SIZE = 44  # gives digits of about 30 pixels
+OVERHANG = 8  # pixels on each side of a symbol, into which italics lean
 PRINTED = ("Liberation*.ttf", "DejaVuS*.ttf", "C059-*.otf", "URWBookman-*.otf", "URWGothic-*.otf", "P052-*.otf")
+# Of old books and typewriters. The Garamonds and the Goudy have old-style figures.
+OLD_FACES = (
+    *("OldStandard-*.ttf", "EBGaramond??-Regular.otf", "EBGaramond12-Italic.otf", "GoudyBookletter1911.otf"),
+    *("Century-Catalogue.ttf", "cmunrm.ttf", "cmunbx.ttf", "cmunti.ttf", "cmuntt.ttf", "LinLibertine_R.otf"),
+    *("GNUTypewriter.ttf", "Courier Prime.otf", "NimbusMonoPS-Regular.otf"),
+)
 HAND_LIKE = (
     *("ComicNeue-Regular.*", "dkg.ttf", "Breip.ttf", "BecauseWe*.otf", "DancingScript-Regular.*", "Humor-Sans.ttf"),
     *("KaushanScript*", "Kristi.ttf", "Rufscript*.ttf", "Delphine.ttf", "SteveHand.ttf", "TomsonTalks.ttf"),
@@ -25,10 +32,12 @@ HAND_LIKE = (
 class Fonts:
     printed: list[Path]
     hand_like: list[Path]
+    old_faces: list[Path]
 
     @classmethod
     def find(cls, folder: Path) -> "Fonts":
-        return cls(*(sorted(f for name in names for f in folder.rglob(name)) for names in (PRINTED, HAND_LIKE)))
+        kinds = (PRINTED, HAND_LIKE, OLD_FACES)
+        return cls(*(sorted(f for name in names for f in folder.rglob(name)) for names in kinds))
 
     def typeset(self, text: str, size: float, rng: np.random.Generator, *, by_hand: bool = False) -> Ink:
         """Cropped to its ink, with digits and capitals about `size` tall."""
@@ -43,6 +52,15 @@ def lettering(text: str, font: Path) -> Ink:
     page = Image.new("L", (SIZE * (len(text) + 2), 2 * SIZE))
     ImageDraw.Draw(page).text((SIZE // 2, SIZE // 3), text, 255, _loaded(font))
     return np.ascontiguousarray(crop(np.asarray(page)))
+
+
+@cache
+def sort_of(symbol: str, font: Path) -> Ink:
+    """One symbol with the room that its face gives it, on a strip whose baseline all symbols share."""
+    face = _loaded(font)
+    page = Image.new("L", (round(face.getlength(symbol)) + 2 * OVERHANG, 2 * SIZE))
+    ImageDraw.Draw(page).text((OVERHANG, 1.4 * SIZE), symbol, 255, face, "ls")
+    return np.asarray(page)
 
 
 def word(rng: np.random.Generator) -> str:

@@ -4,18 +4,21 @@ import cv2
 import numpy as np
 
 from numerant.arrays import Array, Ink, Picture
+from numerant.pages.cutting import LEAST_HEIGHT, MARGIN
 from numerant_training.datasets.synthesis.numbers.writing import SIZE
 from numerant_training.datasets.synthesis.paper import clouds
 
+SHARP_ZOOM = 0.65
 
-def capture(writing: Ink, printed: Ink, rng: np.random.Generator) -> Picture:
+
+def capture(writing: Ink, printed: Ink, rng: np.random.Generator, *, sharp: bool = False) -> Picture:
     """The ink's contrast is apart from the print's, since pencil often lies between black rules."""
-    shape, zoom = writing.shape, _zoom(SIZE, rng)
+    shape, zoom = writing.shape, max(_zoom(SIZE, rng), SHARP_ZOOM * sharp)
     contrast = 0.07 + 0.85 * rng.random() ** 1.1
     pressure = 1 - rng.random() ** 2 * 0.7 * clouds(shape, int(rng.integers(3, 14)), rng)
     if rng.random() < 0.15:  # pencil, or a dry pen
         pressure *= 1 - rng.uniform(0.2, 0.7) * rng.random(shape, np.float32)
-    blur = max(0.3 + SIZE * 0.058 * rng.random() ** 2, 0.35 / zoom)
+    blur = max(0.3 + SIZE * (0.03 if sharp else 0.058) * rng.random() ** 2, 0.35 / zoom)
     ink, rules = (cv2.GaussianBlur(each, (0, 0), blur) for each in (writing * pressure, printed.astype(np.float32)))
     gain = contrast / max(ink.max(), 60) if writing.any() else contrast / 160
     light: Array = (1 - ink * gain) * (
@@ -34,6 +37,12 @@ def recapture(light: Array, size: float, rng: np.random.Generator) -> Picture:
     zoom = _zoom(size, rng)
     light = cv2.GaussianBlur(light, (0, 0), max(0.3 + size * 0.04 * rng.random() ** 2, 0.35 / zoom))
     return _exposed(light, 0.6 * (1 - light.min()), zoom, rng)
+
+
+def as_cut(picture: Picture) -> Picture:
+    """A page's small cells are enlarged as they are cut out."""
+    zoom = LEAST_HEIGHT * (1 + 2 * MARGIN) / len(picture)
+    return cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC) if zoom > 1 else picture
 
 
 def _zoom(size: float, rng: np.random.Generator) -> float:

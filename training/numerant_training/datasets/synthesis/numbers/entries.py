@@ -1,175 +1,188 @@
-"""What a field holds: a plain number, or one with the marks that people add. What is no number reads as `?`."""
+"""What a field holds: a number, plain or with what people add to it, or something in its place.
 
-import cv2
+Letters and other writing that is no number read as `?`.
+"""
+
+from collections.abc import Callable
+from string import ascii_letters, ascii_uppercase
+
 import numpy as np
 
-from numerant.arrays import Array, Ink
-from numerant_training.datasets.synthesis import paper
+from numerant.arrays import Ink
 from numerant_training.datasets.synthesis.chance import pick
 from numerant_training.datasets.synthesis.fonts import word
-from numerant_training.datasets.synthesis.numbers import texts
+from numerant_training.datasets.synthesis.numbers import additions, lone_marks, texts
+from numerant_training.datasets.synthesis.numbers.additions import beside, resized, stacked, struck, with_line
+from numerant_training.datasets.synthesis.numbers.letterpress import printed
 from numerant_training.datasets.synthesis.numbers.texts import quantity
 from numerant_training.datasets.synthesis.numbers.writing import SIZE, Writer
-from numerant_training.datasets.synthesis.pen import crop, stamp
-from numerant_training.datasets.synthesis.strokes import ring
+from numerant_training.datasets.synthesis.paper import fade
+from numerant_training.datasets.synthesis.pen import crop
 
-ENTRIES = {
-    "plain": 81,
-    "pair": 2.2,
-    "circled": 2.2,
-    "underlined": 1.5,
-    "dash": 0.4,
-    "struck": 2.6,
-    "corrected": 1.3,
-    "letter": 1.8,
-    "unit": 1.6,
-    "bracketed": 0.8,
-    "raised": 1.7,
+Entry = tuple[Ink, str]  # ink cropped close, and its text
+
+MARKED_NUMBERS = {
+    "pair": 1.8,
+    "circled": 1.6,
+    "underlined": 1.3,
+    "struck": 2.2,
+    "corrected": 5,
+    "guarded": 1.8,
+    "holed": 0.9,
+    "lettered": 1.3,
+    "bracketed": 0.7,
+    "cents": 3,
+    "noughts": 0.6,
     "mixed fraction": 1.2,
-    "label": 1,
-    "word": 1.2,
+    "unit": 0.8,
+    "label": 0.8,
+}
+NO_NUMBERS = {
+    "ditto": 2.5,
+    "dash": 1,
+    "slash": 1.2,
+    "tick": 0.6,
+    "hole": 0.7,
+    "speck": 0.5,
+    "letters": 1.2,
+    "word": 1.5,
+    "capital": 2,
+}
+ENTRIES = {"plain": 76, "lookalike": 3, **MARKED_NUMBERS, **NO_NUMBERS}
+TYPED = ("unit", "label", "word", "capital")
+# Numbers that are easily taken for a ditto, a slash, a hole or a letter. They must be as well known as those are.
+LOOKALIKES = {"11": 9, "1": 5, "0": 5, "8": 1.5, "5": 0.5, "6": 0.5, "4": 0.5, "111": 0.7, "10": 0.7, "00": 0.6}
+UNITS = {"kg": 2, "cm": 2, "m": 1, "g": 1, "$": 2, "£": 1, "#": 1, "<": 1, ">": 1}
+LETTERS = ascii_letters.translate(str.maketrans("", "", "lo")) + 2 * ascii_uppercase + "BBBDDGSSZ"
+SPECKLED_SHARE = 0.12
+
+_LONE_MARKS: dict[str, tuple[Callable[[Writer], Ink], str]] = {
+    "ditto": (lone_marks.ditto, '"'),
+    "dash": (lone_marks.dash, "-"),
+    "slash": (lone_marks.slash, "/"),
+    "tick": (lone_marks.tick, "?"),
+    "speck": (lone_marks.speck, ""),
+    "hole": (lambda writer: lone_marks.punch_hole(writer.rng), ""),
 }
 
 
-def entry(writer: Writer, kind: str | None = None) -> tuple[Ink, str]:
-    """Ink cropped close, and its text. `kind` is that of the number, should the entry be a plain one."""
-    rng, fonts = writer.rng, writer.materials.fonts
-    form = pick(ENTRIES, rng)
-    if form == "plain" or (form in ("unit", "bracketed", "label", "word") and not fonts):
-        text = texts.number_text(kind or pick(texts.KINDS, rng), rng)
-        return writer.write(text), text.translate(texts.READ_AS)
-    text = quantity("11223", rng) if rng.random() < 0.8 else texts.number_text("decimal", rng)
+def entry(writer: Writer, kind: str | None = None, *, plain: bool = False) -> Entry:
+    """`kind` is that of the number, should the entry be a plain one."""
+    rng = writer.rng
+    form = "plain" if plain else pick(ENTRIES, rng)
+    if form in ("plain", "lookalike") or (form in TYPED and not writer.materials.fonts):
+        text = pick(LOOKALIKES, rng) if form == "lookalike" else texts.number_text(kind or pick(texts.KINDS, rng), rng)
+        ink = writer.write(text)
+        return lone_marks.with_specks(ink, rng) if rng.random() < SPECKLED_SHARE else ink, text.translate(texts.READ_AS)
+    if form in _LONE_MARKS:
+        draw, text = _LONE_MARKS[form]
+        return draw(writer), text
+    return (_letters(form, writer), "?") if form in NO_NUMBERS else _marked(form, writer)
+
+
+def _short_number(rng: np.random.Generator) -> str:
+    return quantity("112223", rng) if rng.random() < 0.75 else texts.number_text("decimal", rng)
+
+
+def _marked(form: str, writer: Writer) -> Entry:
+    rng = writer.rng
+    text = quantity("1122233", rng) if form in ("cents", "noughts", "mixed fraction") else _short_number(rng)
     ink = writer.write(text)
-
-    def typed(letters: str, share: float, by_hand: bool = True) -> Ink:
-        assert fonts
-        return fonts.typeset(letters, SIZE * share, rng, by_hand=by_hand)
-
     match form:
         case "pair":
             other = quantity("1223", rng)
             return beside(ink, writer.write(other), rng.uniform(1.05, 2.4), 0.5), f"{text} {other}"
         case "circled":
-            return _circled(ink, writer), text
+            return additions.circled(ink, writer), text
         case "underlined":
-            return _with_line(ink, 1 + rng.uniform(0.02, 0.25), writer), text
-        case "dash":
-            return np.pad(crop(writer.mark("-")), ((SIZE // 3,) * 2, (0, 0))), "-"
+            return with_line(ink, 1 + rng.uniform(0.02, 0.25), writer), text
         case "struck":
-            return _struck(ink, writer), "?"
+            return struck(ink, writer), "?"
         case "corrected":
-            other = quantity("1223", rng)
-            return beside(_struck(ink, writer), writer.write(other), rng.uniform(0.2, 0.9), 0.5), f"?{other}"
-        case "letter":
-            letter, gap, place = crop(writer.mark("?")), rng.uniform(0.05, 0.4), rng.integers(4)
-            if place == 0:
-                return letter, "?"
-            if place == 1:
+            return _with_mistake(ink, writer), text
+        case "guarded":
+            place, gap, level = rng.integers(3), rng.uniform(0.1, 0.6), rng.uniform(0.35, 0.8)
+            ink = beside(lone_marks.guard(writer), ink, gap, level) if place != 0 else ink
+            return beside(ink, lone_marks.guard(writer), gap, level) if place != 1 else ink, text
+        case "holed":
+            pair = [lone_marks.punch_hole(rng), _often_paler(ink, rng)][:: 1 if rng.random() < 0.75 else -1]
+            return beside(pair[0], pair[1], rng.uniform(0.1, 1.2), rng.uniform(-0.3, 1.3)), text
+        case "lettered":
+            letter, gap = crop(writer.mark("?")), rng.uniform(0.05, 0.4)
+            if rng.random() < 0.4:
                 return beside(letter, ink, gap, 1), f"?{text}"
-            other = quantity("12", rng) * int(place == 2)
-            ink = beside(ink, letter, gap, 1)
+            ink, other = beside(ink, letter, gap, 1), quantity("12", rng) * (rng.random() < 0.4)
             return beside(ink, writer.write(other), gap, 1) if other else ink, f"{text}?{other}"
-        case "unit":
-            unit = pick({"%": 5, "°": 4, "kg": 1, "cm": 1, "$": 1, "+": 1, "#": 1, "<": 0.5, "°C": 1}, rng)
-            mark = _degree_sign(writer) if unit == "°" else typed(unit.replace("°", "º"), rng.uniform(0.75, 1.1))
-            if unit in "$+#<" and rng.random() < 0.7:
-                return beside(mark, ink, rng.uniform(0.05, 0.4), 0.5), f"?{text}"
-            return beside(ink, mark, rng.uniform(0.03, 0.35), 0 if unit == "°" else 0.7), f"{text}?"
         case "bracketed":
-            bracket, gap = _bracket(writer), rng.uniform(0.05, 0.35)
+            bracket, gap = additions.bracket(writer), rng.uniform(0.05, 0.35)
             return beside(beside(bracket, ink, gap, 0.5), bracket[:, ::-1], gap, 0.5), f"?{text}?"
-        case "raised":
-            cents = resized(writer.write(texts.digits("2", rng)), rng.uniform(0.4, 0.6))
-            cents = _with_line(cents, 1.2, writer) if rng.random() < 0.5 else cents
-            return beside(ink, cents, rng.uniform(0.05, 0.3), rng.uniform(-0.4, 0.05)), f"{text}?"
+        case "cents":
+            cents = "00" if rng.random() < 0.15 else texts.digits("2", rng)
+            return _with_raised(ink, cents, writer, underlined=rng.random() < 0.5), f"{text}.{cents}"
+        case "noughts":  # a round number whose last two digits climb
+            text += pick({",": 2, ".": 2}, rng) + texts.digits("1", rng) if rng.random() < 0.7 else ""
+            return _with_raised(writer.write(text), "00", writer, underlined=False), f"{text}00"
         case "mixed fraction":
-            part = _small_fraction(writer)
+            part = additions.small_fraction(writer)
             return (beside(ink, part, rng.uniform(0.05, 0.4), 0.5), f"{text}?") if rng.random() < 0.8 else (part, "?")
-        case "label":
-            label = typed(word(rng)[-4:], rng.uniform(0.35, 0.8), by_hand=False)
-            return beside(label, ink, rng.uniform(0.3, 1.2), rng.uniform(0.5, 1)), f"?{text}"
+        case "unit":
+            unit = pick(UNITS, rng)
+            mark = _typed(unit, rng.uniform(0.75, 1.1), writer, by_hand=True)
+            if not unit.isalpha():
+                return beside(mark, ink, rng.uniform(0.05, 0.4), 0.5), f"?{text}"
+            return beside(ink, mark, rng.uniform(0.03, 0.35), 0.8), f"{text}?"
         case _:
-            return typed(word(rng), rng.uniform(0.7, 1.1), by_hand=rng.random() < 0.5), "?"
+            label = _typed(word(rng)[-4:], rng.uniform(0.35, 0.8), writer, by_hand=False)
+            return beside(label, ink, rng.uniform(0.3, 1.2), rng.uniform(0.5, 1)), f"?{text}"
 
 
-def beside(first: Ink, second: Ink, gap: float, align: float) -> Ink:
-    """`gap` is in digit heights. `align` is 0 for level tops and 1 for level feet."""
-    drop = round((len(first) - len(second)) * align)
-    top, start = max(0, -drop), first.shape[1] + round(gap * SIZE)
-    page = np.zeros((max(top + len(first), top + drop + len(second)), start + second.shape[1]), np.uint8)
-    stamp(page, first, 0, top)
-    stamp(page, second, start, top + drop)
-    return page
-
-
-def resized(ink: Ink, zoom: float) -> Ink:
-    """Smaller, but by the same pen."""
-    size = (max(1, round(ink.shape[1] * zoom)), max(1, round(len(ink) * zoom)))
-    bold = cv2.dilate(ink, np.ones((2, 2), np.uint8)) if zoom < 0.7 else ink
-    return cv2.resize(bold, size, interpolation=cv2.INTER_AREA)
-
-
-def _drawn_over(ink: Ink, paths: list[Array], writer: Writer) -> Ink:
-    """`paths` are in shares of the ink's width and height."""
-    room = SIZE + ink.shape[1] // 3
-    page = np.pad(ink, room)
-    for path in paths:
-        paper.draw_lines(
-            page, path[None] * ink.shape[::-1] + room, writer.thickness, int(writer.rng.integers(190, 256))
-        )
-    return crop(page)
-
-
-def _with_line(ink: Ink, level: float, writer: Writer) -> Ink:
-    ends = np.array([[-0.05, level], [1.05, level]]) + writer.rng.normal(0, [0.08, 0.03], (2, 2))
-    return _drawn_over(ink, [ends], writer)
-
-
-def _struck(ink: Ink, writer: Writer) -> Ink:
-    rng, over = writer.rng, SIZE * 0.3 / ink.shape[1]
-    style = pick({"level": 5, "slanted": 2, "crossed": 1, "scribbled": 2}, rng)
-    if style == "scribbled":
-        count = int(rng.integers(6, 16))
-        zigzag = np.column_stack([np.linspace(0, 1, count), np.resize([0.1, 0.9], count)])
-        return _drawn_over(
-            ink, [(zigzag[:, ::-1] if rng.random() < 0.5 else zigzag) + rng.normal(0, 0.08, (count, 2))], writer
-        )
-    levels = {
-        "level": [(0.5, 0.5)] * int(rng.choice([1, 1, 2, 3])),
-        "slanted": [(0.95, 0.05)] * int(rng.integers(1, 3)),
-    }
-    heights = levels.get(style, [(0.95, 0.05), (0.05, 0.95)])
-    lines = [np.array([[-over, a], [1 + over, b]]) + rng.normal(0, [over / 3, 0.09], (2, 2)) for a, b in heights]
-    return _drawn_over(ink, lines, writer)
-
-
-def _circled(ink: Ink, writer: Writer) -> Ink:
+def _with_mistake(correction: Ink, writer: Writer) -> Ink:
+    """A struck number, with the correction above it, beside it or below it."""
     rng = writer.rng
-    radii = np.maximum(np.array(ink.shape[::-1]) * rng.uniform(0.62, 0.9, 2), SIZE * rng.uniform(0.6, 0.9))
-    return _drawn_over(ink, [0.5 + (ring(radii, rng) + rng.normal(0, 1.2, 2)) / ink.shape[::-1]], writer)
+    wrong = _short_number(rng)
+    # A lone digit under a fine line looks like one that is meant, which must not be learnt as nothing.
+    mistake = struck(writer.write(wrong), writer, boldly=len(wrong) == 1)
+    correction = _often_paler(correction, rng)
+    place = pick({"above": 10, "right": 7, "left": 1, "below": 1.5}, rng)
+    if place in ("right", "left"):
+        correction = resized(correction, rng.uniform(0.65, 1)) if rng.random() < 0.4 else correction
+        first, second = (mistake, correction) if place == "right" else (correction, mistake)
+        return beside(first, second, rng.uniform(0.05, 0.8), rng.uniform(-0.3, 0.9))
+    correction = resized(correction, rng.uniform(0.55, 0.95))
+    upper, lower = (correction, mistake) if place == "above" else (mistake, correction)
+    return stacked(upper, lower, rng.uniform(-0.12, 0.22), rng.uniform(-0.1, 1.4))
 
 
-def _degree_sign(writer: Writer) -> Ink:
-    axes = (SIZE * writer.rng.uniform(0.09, 0.18, 2)).round().astype(int).tolist()
-    page = np.zeros((SIZE, SIZE), np.uint8)
-    return crop(cv2.ellipse(page, (SIZE // 2, SIZE // 2), axes, 0, 0, 360, 255, min(2, writer.thickness), cv2.LINE_AA))
-
-
-def _bracket(writer: Writer) -> Ink:
-    down = np.linspace(-1, 1, 9)
-    path = np.column_stack([0.3 + writer.rng.uniform(0.15, 0.35) * down**2, 1 + down * writer.rng.uniform(0.55, 0.8)])
-    return crop(paper.draw_lines(np.zeros((2 * SIZE, SIZE), np.uint8), path[None] * SIZE, writer.thickness))
-
-
-def _small_fraction(writer: Writer) -> Ink:
+def _with_raised(ink: Ink, digits: str, writer: Writer, *, underlined: bool) -> Ink:
     rng = writer.rng
-    over, under = (
-        resized(writer.write(digit), rng.uniform(0.45, 0.65)) for digit in rng.choice(["12", "12", "14", "34"])
+    raised = resized(writer.write(digits), rng.uniform(0.4, 0.62))
+    raised = with_line(raised, rng.uniform(1.1, 1.35), writer) if underlined else raised
+    return beside(
+        _often_paler(ink, rng) if underlined else ink, raised, rng.uniform(0.05, 0.3), rng.uniform(-0.45, 0.08)
     )
-    page = np.zeros((3 * SIZE, 3 * SIZE), np.uint8)
-    aside = 0.3 * SIZE * (rng.random() < 0.5)  # with a slanted bar
-    clear = 3 - aside / 3
-    stamp(page, over, 1.5 * SIZE - over.shape[1] / 2 - aside, 1.5 * SIZE - len(over) - clear)
-    stamp(page, under, 1.5 * SIZE - under.shape[1] / 2 + aside, 1.5 * SIZE + clear)
-    half = np.array([0.33 * SIZE, -1.9 * aside])
-    return crop(paper.draw_lines(page, 1.5 * SIZE + np.array([[-half, half]]), writer.thickness))
+
+
+def _often_paler(ink: Ink, rng: np.random.Generator) -> Ink:
+    """Or the network would learn that the darkest thing in a cell is the one to read."""
+    return fade(ink, rng.uniform(0.4, 0.9)) if rng.random() < 0.35 else ink
+
+
+def _letters(form: str, writer: Writer) -> Ink:
+    rng = writer.rng
+    if form == "capital":
+        letters = rng.choice(list(LETTERS), rng.choice([1, 1, 1, 1, 2]))
+        return _typed("".join(letters), 1, writer, by_hand=False)
+    if form == "word":
+        return _typed(word(rng), rng.uniform(0.7, 1.1), writer, by_hand=rng.random() < 0.6)
+    ink = crop(writer.mark("?"))
+    for _ in range(rng.choice([0, 0, 1, 1, 2])):
+        ink = beside(ink, crop(writer.mark("?")), rng.uniform(0, 0.3), 1)
+    return ink
+
+
+def _typed(letters: str, share: float, writer: Writer, *, by_hand: bool) -> Ink:
+    fonts = writer.materials.fonts
+    assert fonts
+    if by_hand:
+        return fonts.typeset(letters, SIZE * share, writer.rng, by_hand=True)
+    return printed(letters, SIZE * share, fonts, writer.rng)

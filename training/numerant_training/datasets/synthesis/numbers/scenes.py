@@ -1,22 +1,28 @@
-"""Pictures of one field: on a canvas, on paper, on a cheque, in a table, in boxes, or real and seen anew."""
+"""Pictures of one field: on a canvas, on paper, on a cheque, in a table, cut close, in boxes, or real and seen anew."""
+
+from functools import partial
 
 import cv2
 import numpy as np
 
 from numerant.arrays import Ink, Picture
+from numerant.tasks.number.values import DITTO
 from numerant_training.datasets.synthesis import paper
 from numerant_training.datasets.synthesis.chance import pick
 from numerant_training.datasets.synthesis.fonts import word
 from numerant_training.datasets.synthesis.numbers import boxes, camera, texts
-from numerant_training.datasets.synthesis.numbers.entries import beside, entry
-from numerant_training.datasets.synthesis.numbers.tables import dotted, in_table
+from numerant_training.datasets.synthesis.numbers.additions import beside
+from numerant_training.datasets.synthesis.numbers.entries import entry
+from numerant_training.datasets.synthesis.numbers.tables import cut_close, dotted, in_table
 from numerant_training.datasets.synthesis.numbers.writing import SIZE, Materials, Writer
 from numerant_training.datasets.synthesis.pen import stamp
 
-SETTINGS = {"canvas": 11, "paper": 8, "cheque": 14, "table": 49, "boxes": 14, "real": 7, "prose": 1}
-CROWDED_SHARE = 0.48  # of table cells
-EMPTY_SHARE = 0.06
-SHORT_KINDS = texts.KINDS | {"reading": 30, "decimal": 20, "sum": 2, "date": 1.5, "code": 2.5}
+SETTINGS = {"canvas": 7, "paper": 6, "cheque": 9, "table": 40, "close": 23, "boxes": 8, "real": 7, "prose": 0.8}
+CROWDED_SHARE = 0.45  # of table cells
+PRINTED_SHARE = 0.13  # of close cuts, beside the few that any setting has
+EMPTY_SHARE = 0.05
+SHORT_KINDS = texts.KINDS | {"whole": 48, "reading": 10, "decimal": 16, "sum": 1, "date": 1.5, "code": 2.5}
+CROWDED_KINDS = SHORT_KINDS | {"whole": 30, "reading": 110}  # narrow columns are mostly of instruments' readings
 
 
 def number_scene(
@@ -30,20 +36,28 @@ def number_scene(
     manner = "glyphs" if rng.random() < careful_share else pick(boxes.MANNERS, rng) if setting == "boxes" else None
     if sum_share and rng.random() < sum_share:
         setting, empty, manner = "cheque", False, "hurried" if rng.random() < 0.5 else None
+    if setting == "close" and rng.random() < PRINTED_SHARE:
+        manner = "type"
     crowded = setting == "table" and rng.random() < CROWDED_SHARE
     writer = Writer(materials, rng, manner, old_fashioned=crowded and rng.random() < 0.5)
     if setting == "boxes":
         page, printed, text = boxes.in_boxes(writer, empty=empty)
     elif setting in ("table", "real"):
-        ink, text = entry(writer, pick(SHORT_KINDS, rng))
+        ink, text = entry(
+            writer, pick(CROWDED_KINDS if crowded else SHORT_KINDS, rng), plain=crowded and rng.random() < 0.7
+        )
         if crowded:  # squeezed to fit a narrow column
             ink = cv2.resize(ink, (max(1, round(ink.shape[1] * rng.uniform(0.68, 1.05))), len(ink)))
-        neighbour = writer.write(texts.number_text("decimal", rng)) if rng.random() < 0.15 else ink
-        (page, printed), text = in_table(ink, neighbour, rng, empty=empty, crowded=crowded), "" if empty else text
+        page, printed = in_table(ink, partial(_neighbour, writer), rng, empty=empty, crowded=crowded)
+        text = "" if empty else text
+    elif setting == "close":
+        ink, text = entry(writer, pick(SHORT_KINDS, rng))
+        page, printed = cut_close(ink, partial(_neighbour, writer), rng)
     elif setting == "prose":
         page, printed, text = _prose(writer)
     else:
-        ink, text = entry(writer, "sum" if setting == "cheque" and rng.random() < 0.75 else None)
+        of_money = setting == "cheque" and rng.random() < 0.75
+        ink, text = entry(writer, "sum" if of_money else None, plain=of_money and rng.random() < 0.6)
         page = _with_margins(ink, 0.45 if setting == "cheque" else 1.2, rng)
         printed = _print(setting, page.shape, rng)
         if empty and setting != "canvas":
@@ -52,7 +66,13 @@ def number_scene(
         return _rendered(cv2.max(page, printed), rng), text
     if rng.random() < 0.15:
         printed = cv2.max(printed, paper.fade(paper.specks(page.shape, SIZE / 2, rng), rng.uniform(0.2, 0.7)))
-    return camera.capture(page, printed, rng), text
+    picture = camera.capture(page, printed, rng, sharp=text == DITTO)  # a blurred one is a speck
+    return camera.as_cut(picture) if setting == "close" else picture, text
+
+
+def _neighbour(writer: Writer) -> Ink:
+    """Another number, since a copy of the entry would reward reading the wrong one."""
+    return writer.write(texts.number_text("reading", writer.rng))
 
 
 def _with_margins(ink: Ink, most: float, rng: np.random.Generator) -> Ink:

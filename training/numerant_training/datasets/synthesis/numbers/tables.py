@@ -1,5 +1,7 @@
 """A cell cut from a ruled table, with whatever the cut takes in: rules, dotted lines and parts of its neighbours."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -8,8 +10,12 @@ from numerant_training.datasets.synthesis import paper
 from numerant_training.datasets.synthesis.numbers.writing import SIZE
 from numerant_training.datasets.synthesis.pen import stamp
 
+Neighbour = Callable[[], Ink]  # writing one takes as long as the rest of a scene, so it is left until it is needed
 
-def in_table(ink: Ink, neighbour: Ink, rng: np.random.Generator, *, empty: bool, crowded: bool) -> tuple[Ink, Ink]:
+
+def in_table(
+    ink: Ink, neighbour: Neighbour, rng: np.random.Generator, *, empty: bool, crowded: bool
+) -> tuple[Ink, Ink]:
     """The writing and the print of the cut. If `empty`, `ink` only sets its scale."""
     tall, wide = ink.shape
     height = max(tall * rng.uniform(0.9, 1.3), SIZE * (rng.uniform(1.1, 2) if crowded else rng.uniform(1.2, 3.2)))
@@ -19,7 +25,7 @@ def in_table(ink: Ink, neighbour: Ink, rng: np.random.Generator, *, empty: bool,
     # The cell runs from (0, 0) to (width, height).
     x, y = (width - wide) * rng.beta(2, 2), (height - tall) * rng.beta(2, 2) + rng.normal(0, 0.08 * SIZE)
     if crowded and rng.random() < 0.6:  # on the line, or through it
-        y = height - tall + SIZE * rng.uniform(-0.2, 0.3)
+        y = height - tall + SIZE * rng.uniform(-0.2, 0.5)
     slack = rng.uniform(-0.05, [0.45, 0.75, 0.45, 0.75]) if crowded else rng.normal(0.04, 0.13, 4)
     cut = SIZE * rng.uniform(-0.14, 0.12, 4).clip([0, -1, 0, -1])  # a cut may shave the tops or the feet
     left, top = min(-SIZE * slack[0], x - cut[0]), min(-SIZE * slack[1], y - cut[1])
@@ -28,13 +34,35 @@ def in_table(ink: Ink, neighbour: Ink, rng: np.random.Generator, *, empty: bool,
     x, y, xs, ys = x - left, y - top, np.array([0, width]) - left, np.array([0, height]) - top
 
     if crowded or rng.random() < 0.15:
-        _add_neighbours(page, neighbour, (x, y, wide, tall), xs, 0.35 if empty else 0.72, rng)
+        _add_neighbours(page, neighbour(), (x, y, wide, tall), xs, 0.35 if empty else 0.78, rng)
     if not empty:
         if rng.random() < 0.1:  # the other side of the sheet shows through
-            ghost = paper.fade(cv2.blur(neighbour[:, ::-1], (3, 3)), rng.uniform(0.06, 0.2))
+            ghost = paper.fade(cv2.blur(neighbour()[:, ::-1], (3, 3)), rng.uniform(0.06, 0.2))
             stamp(page, ghost, *(rng.uniform(-0.3, 0.8, 2) * page.shape[::-1]))
         stamp(page, ink, x, y)
     return page, _rules(page.shape, xs, ys, crowded, rng)
+
+
+def cut_close(ink: Ink, neighbour: Neighbour, rng: np.random.Generator) -> tuple[Ink, Ink]:
+    """The writing and the print of a cut that follows the entry, whatever rules and neighbours it takes in."""
+    tall, wide = ink.shape
+    above, below, before, after = SIZE * rng.uniform(0.05, [0.55, 0.55, 0.9, 0.9]) * rng.uniform(0.4, 1.1)
+    page = np.zeros((int(above + tall + below) + 1, int(before + wide + after) + 1), np.uint8)
+    if rng.random() < 0.45:
+        other = neighbour()
+        for upper in np.flatnonzero(rng.random(2) < 0.7):
+            shown = min((above if upper else below) + SIZE * rng.uniform(-0.35, 0.1), 0.45 * len(other))
+            stamp(page, other, before + rng.normal(0, 0.4 * SIZE), shown - len(other) if upper else len(page) - shown)
+        for left in np.flatnonzero(rng.random(2) < 0.45):
+            shown = min((before if left else after) - SIZE * rng.uniform(0.2, 0.6), 0.25 * SIZE)
+            stamp(page, other, shown - other.shape[1] if left else page.shape[1] - shown, above + rng.normal(0, 3))
+    stamp(page, ink, before, above)
+    if rng.random() < 0.12:
+        grid = paper.ruled(page.shape, SIZE * rng.uniform(0.6, 1.6), rng.normal(0, 0.015), rng, grid=True)
+        return page, paper.fade(grid, rng.uniform(0.15, 0.6))
+    xs = before + np.array([0, wide]) + SIZE * rng.uniform(0, 1, 2) * [-1, 1]
+    ys = above + np.array([0, tall]) + SIZE * rng.uniform([-0.05, -0.2], [0.9, 0.5]) * [-1, 1]
+    return page, _rules(page.shape, xs, ys, False, rng) if rng.random() < 0.75 else np.zeros_like(page)
 
 
 def dotted(printed: Ink, ends: Array, thickness: int, darkness: int, rng: np.random.Generator) -> None:

@@ -11,12 +11,13 @@ from numerant_training.datasets.synthesis.chance import pick
 from numerant_training.datasets.synthesis.fonts import Fonts
 from numerant_training.datasets.synthesis.hands import PenPaths, Writers
 from numerant_training.datasets.synthesis.numbers.cursive import write_cursive
+from numerant_training.datasets.synthesis.numbers.letterpress import printed
 from numerant_training.datasets.synthesis.numbers.punctuation import punctuation
 from numerant_training.datasets.synthesis.pen import Pen, crop, stamp
 from numerant_training.datasets.synthesis.squared import squared_digit
 
 SIZE = 28  # the height of a digit, until the camera reduces it
-MANNERS = {"hurried": 35, "traced": 15, "glyphs": 45, "squared": 1, "type": 4}
+MANNERS = {"hurried": 35, "traced": 15, "glyphs": 45, "squared": 1, "type": 5}
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Writer:
         """Cropped to the ink."""
         rng, heights = self.rng, _heights(text, self.rng)
         if self.manner == "type" and self.materials.fonts:
-            return self.materials.fonts.typeset(text, SIZE, rng)
+            return printed(text, SIZE, self.materials.fonts, rng)
         if self.manner == "glyphs":
             marks = [self.mark(symbol, share) for symbol, share in zip(text, heights, strict=True)]
             return crop(_in_a_row(marks, self.pen.slant, rng))
@@ -73,8 +74,8 @@ class Writer:
         strip = np.zeros((2 * SIZE, 3 * SIZE), np.uint8)
         for path in punctuation(symbol, rng):
             leaning = path @ np.array([[1, 0], [-max(self.pen.slant, 0), 1]])
-            bold = symbol in ".:" and rng.random() < 0.6
-            darkness = int(rng.integers(120 if symbol in ".," else 200, 256))
+            bold = symbol in ".·:" and rng.random() < 0.6
+            darkness = int(rng.integers(120 if symbol in ".·," else 200, 256))
             paper.draw_lines(strip, (leaning[None] + [0.7, 1.4]) * SIZE, self.thickness + bold, darkness)
         left, _, width, _ = cv2.boundingRect(strip)
         return strip[:, max(0, left - 1) : left + width + 1]
