@@ -2,11 +2,53 @@ import time
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
-from numerant.pages.lettering import choose
+from helpers import require
+from numerant.pages.cutting import cut
+from numerant.pages.geometry import corners_of
+from numerant.pages.lettering import choose, read_texts
+from numerant_training.datasets.built_in.other_hands import FONT_FOLDER
 
 CLASS = ["Ada Lovelace", "Alan Turing", "José Martí", "Jan Smith", "Grace Hopper"]
 GRADES = ["A", "B+", "B", "B-", "C", "O"]
+
+
+def printed(text, size=22):
+    """A ruled cell, as a table's is cut."""
+    files = list(FONT_FOLDER.rglob("LiberationSerif-Regular.ttf"))
+    require(files, "fonts")
+    sheet = Image.new("L", (360, 130), 225)
+    draw = ImageDraw.Draw(sheet)
+    draw.rectangle((20, 15, 340, 115), outline=40, width=2)
+    draw.text((180, 65), text, 30, ImageFont.truetype(files[0], size), anchor="mm", align="center")
+    return cut(np.asarray(sheet), corners_of((20, 15, 340, 115)))
+
+
+@pytest.mark.parametrize(
+    "text", ["Height (cm)", "B", "Größe", "Hélène Müller", "Łódź", "São João", "12:30 p.m.", "Wind\nspeed\nin knots", ""]
+)
+def test_print_is_read_with_its_accents_and_line_by_line(models, text):
+    [texts] = read_texts(models, [printed(text)])
+
+    assert next(iter(texts)) == text.replace("\n", " ")
+    assert list(texts.values()) == sorted(texts.values(), reverse=True)
+    assert 0.5 < max(texts.values()) <= sum(texts.values()) < 1.001
+
+
+@pytest.mark.parametrize("text", ["Фамилия", "Итого за день", "Βαθμός"])
+def test_another_script_is_given_no_sure_text(models, text):
+    [texts] = read_texts(models, [printed(text)])
+
+    assert max((odds for each, odds in texts.items() if "?" not in each), default=0) < 0.3
+
+
+def test_handwritten_digits_are_hardly_ever_sure_letters(models, mnist):
+    cuts = [cut(np.pad(~image, 8, constant_values=255), corners_of((4, 4, 40, 40))) for image in mnist.images[:300]]
+
+    readings = read_texts(models, cuts)
+
+    assert sum(odds > 0.9 and any(map(str.isalpha, text)) for each in readings for text, odds in each.items()) <= 1
 
 
 @pytest.mark.parametrize(

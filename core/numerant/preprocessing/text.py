@@ -19,9 +19,10 @@ HEIGHT = 24
 LINE_HEIGHT = 20  # of the strip's rows, from the accents to the descenders
 GAP = 10  # bare columns between two phrases
 WIDEST = 4096
+MOST_LINES = 40  # more would be squeezed past reading in any case
 WORKING_PIXELS = 400 * 400
 FAINTEST = 6  # of 255: the least darkening that can be ink
-LIGHT_SKEW = 0.15  # of the shades: light ink is the rarer, so it must show more than none
+CLEAR_SKEW = 0.7  # of the shades: bold letters that fill a crop give less, and of either sign
 INK_SHARE = 0.4  # of the darkest writing: anything darker is a mark
 FAINT_SHARE = 0.2  # a line goes on for as long as it has letters this dark
 LEGIBLE = 7  # pixels: nothing is enlarged more than writing of this height
@@ -82,11 +83,16 @@ def frame_text(picture: Picture) -> Line | None:
 
 
 def _levelled(grey: Picture, inside: tuple[slice, slice]) -> Ink:
-    """Ink strays further from the local mean than paper does. Only the inside counts, since a heading may be dark."""
+    """Ink strays further from the local mean than paper does. In a close call, what lines the edge is paper.
+
+    The edge alone would mislead, since a dark heading has white paper round it.
+    """
     reach = min(max(9, min(grey.shape) // 2), 41) | 1
     middle = grey[inside].astype(np.float32)
     lighter = middle - cv2.blur(middle, (reach, reach))
-    if np.vdot(lighter, lighter * lighter) > LIGHT_SKEW * lighter.size * np.mean(lighter * lighter) ** 1.5:
+    skew = np.mean(lighter * lighter * lighter) / max(np.mean(lighter * lighter), 1) ** 1.5
+    edge = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
+    if skew > (CLEAR_SKEW if edge > middle.mean() else 0):
         grey = ~grey
     return darkness(grey, morph(grey, cv2.MORPH_CLOSE, reach))
 
@@ -126,7 +132,7 @@ def _lines(marks: Array) -> list[Array]:
     order = middles.argsort()
     lines = np.split(letters[order], 1 + np.flatnonzero(np.diff(middles[order]) > 0.55 * usual))
     kept: list[Array] = []
-    for line in sorted(lines, key=lambda line: -line[:, 4].sum()):
+    for line in sorted(lines, key=lambda line: -line[:, 4].sum())[:MOST_LINES]:
         top, bottom = line[:, 1].min(), line[:, 3].max()
         shared = [min(bottom, other[:, 3].max()) - max(top, other[:, 1].min()) for other in kept]
         if not kept or (max(shared) < 0.4 * (bottom - top) and bottom - top > LEAST_LINE * np.ptp(kept[0][:, [1, 3]])):
