@@ -26,7 +26,8 @@ def printed(text, size=22):
 
 
 @pytest.mark.parametrize(
-    "text", ["Height (cm)", "B", "Größe", "Hélène Müller", "Łódź", "São João", "12:30 p.m.", "Wind\nspeed\nin knots", ""]
+    "text",
+    ["Height (cm)", "B", "Größe", "Hélène Müller", "Łódź", "São João", "12:30 p.m.", "Wind\nspeed\nin knots", ""],
 )
 def test_print_is_read_with_its_accents_and_line_by_line(models, text):
     [texts] = read_texts(models, [printed(text)])

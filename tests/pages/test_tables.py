@@ -1,12 +1,12 @@
 import cv2
 import numpy as np
 import pytest
+from numerant.pages.locating.tables.grids import find_ruling
 
 import paper
 from helpers import data_file
 from numerant.inputs.documents import load_page
 from numerant.pages import read_page
-from numerant.pages.locating.tables.grids import find_ruling
 
 MARKS = [
     ["Name", "Test", "Exam", "Total"],

@@ -8,11 +8,9 @@ from numerant import limits
 from numerant.arrays import Array, Size
 from numerant.errors import InvalidInput, TooLarge
 from numerant.inputs.documents import Page
-from numerant.pages.cutting import cut
 from numerant.pages.geometry import corners_of, moved
-from numerant.pages.layout import CellAddress, FieldAddress, Layout, Region
+from numerant.pages.layout import FieldAddress, Layout, Region
 from numerant.pages.locating.forms.form import Form
-from numerant.pages.locating.forms.subtraction import writing_in
 from numerant.pages.locating.tables.finding import find_tables, regions_in
 from numerant.pages.marks import BARE
 from numerant.pages.models import PageModels

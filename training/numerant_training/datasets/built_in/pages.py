@@ -51,13 +51,18 @@ def _materials(data: Data, settings: Settings) -> list[Materials]:
     cells = [each(settings).split(data.split_seed) for each in (collected.field_sheets, collected.notary_numbers)]
     letters = collected.letters(settings)
     capitals = scripts.letters_of(
-        {letter: [glyph_of(each).ink for each in letters.where(letters.labels == letter).pictures] for letter in ascii_uppercase}
+        {
+            letter: [glyph_of(each).ink for each in letters.where(letters.labels == letter).pictures]
+            for letter in ascii_uppercase
+        }
     )
     sides = []
     for side, paths in enumerate(other_hands.pen_paths(settings)):
         writers = [scripts.traced(each, rng) for each in paths] + 2 * _by_writer(swiss[side])
         numbers = [[ink for ink in map(scripts.lifted, each[side].pictures) if ink is not None] for each in cells]
-        sides.append(Materials(printed, hand_like, ideographs, capitals, list(map(scripts.digits_of, writers)), numbers))
+        sides.append(
+            Materials(printed, hand_like, ideographs, capitals, list(map(scripts.digits_of, writers)), numbers)
+        )
     return sides
 
 

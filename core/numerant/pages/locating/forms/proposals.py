@@ -47,13 +47,19 @@ def _places(page: FormPage, sheets: list[Ink], models: PageModels) -> list[Space
     differing = _written(page, sheets, sqrt(page.reference.size) / 100) if len(sheets) > 1 else []
     numbers, differing = ([box for box in each if is_apart(box, squares)] for each in (numbers, differing))
 
-    filled = [each for each in spaces if _holds(each, numbers + differing) or (each.cells and not each.empty and _has_digits(each, page, models))]
+    filled = [
+        each
+        for each in spaces
+        if _holds(each, numbers + differing) or (each.cells and not each.empty and _has_digits(each, page, models))
+    ]
     rows, used = (Counter(each.column for each in own if each.column) for own in (spaces, filled))
     # On a filled sheet, an empty cell is a field only in a column that is in use.
     kept = filled + [
         each
         for each in spaces
-        if each.empty and each not in filled and not (used and each.column and 2 * used[each.column] < rows[each.column])
+        if each.empty
+        and each not in filled
+        and not (used and each.column and 2 * used[each.column] < rows[each.column])
     ]
     room = (np.add(box, np.outer((-1, 1), ROOM).ravel() * (box[3] - box[1])) for box in numbers)
     for box in [*differing, *(bounds(corners_of(each), size) for each in room)]:

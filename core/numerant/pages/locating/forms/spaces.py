@@ -37,7 +37,9 @@ def spaces_on(survey: Survey) -> list[Space]:
     for grid in grids:
         number = next((at for at, table in enumerate(tables, 1) if table is grid), 0)
         ruled += _of_grid(grid, survey, number, f"t{number}" * (len(tables) > 1))
-    ruled = [each for each in ruled[: 2 * limits.FORM_FIELDS] if HEIGHTS[0] < (each.box[3] - each.box[1]) / unit < HEIGHTS[1]]
+    ruled = [
+        each for each in ruled[: 2 * limits.FORM_FIELDS] if HEIGHTS[0] < (each.box[3] - each.box[1]) / unit < HEIGHTS[1]
+    ]
 
     rows = list(_rows_of_boxes(picture, size, unit))
     rows = [row for row in rows if not any(each.cells and overlap(each.box, row.box) > 0.5 for each in ruled)]

@@ -5,7 +5,6 @@ from itertools import pairwise
 import numpy as np
 
 from numerant.arrays import Array
-from numerant.pages.cutting import cut
 from numerant.pages.geometry import corners_of
 from numerant.pages.layout import CellAddress, Region
 from numerant.pages.locating.tables.entries import Entries
@@ -45,7 +44,10 @@ def fill(table: int, grid: Array, entries: Entries, survey: Survey) -> list[Regi
 
     regions = []
     for place, (shown, read) in zip(places, survey.view.to_page(np.array(quads)), strict=True):
-        address, span = CellAddress(table, place[0] + 1, place[1] + 1), spans.get(place, (0, 0) if place in merged else None)
+        address, span = (
+            CellAddress(table, place[0] + 1, place[1] + 1),
+            spans.get(place, (0, 0) if place in merged else None),
+        )
         if pieces := held.get(place):
             regions.append(Region(address, shown, _writing(pieces), _doubt(pieces), span, read))
         else:

@@ -12,12 +12,11 @@ from numerant.pages.geometry import corners_of
 from numerant.pages.layout import Layout, Region, StrayAddress
 from numerant.pages.locating.tables.entries import Entries
 from numerant.pages.locating.tables.filling import fill
-from numerant.pages.locating.tables.sharing import places_of
 from numerant.pages.locating.tables.gathering import tables_of
+from numerant.pages.locating.tables.sharing import places_of
 from numerant.pages.locating.tables.survey import Survey, survey_of
 from numerant.pages.marks import Writing
 from numerant.pages.models import PageModels
-
 
 STRAY_ROOM = (0.4, 0.15)  # in heights of the writing: beside it, and above and below it
 

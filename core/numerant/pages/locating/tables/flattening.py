@@ -1,7 +1,6 @@
 """Undo a photo's tilt, perspective and curl, so that its rules and its lines of writing run straight."""
 
 from dataclasses import dataclass
-from math import sqrt
 
 import cv2
 import numpy as np

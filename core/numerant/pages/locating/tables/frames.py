@@ -26,9 +26,7 @@ class Outline(NamedTuple):
 
 
 def ruled_outlines(survey: Survey) -> list[Outline]:
-    outlines = [
-        outline for across, down in _frames(survey) for outline in _sections(across, down, survey.size)
-    ]
+    outlines = [outline for across, down in _frames(survey) for outline in _sections(across, down, survey.size)]
     return _with_totals(sorted(outlines, key=lambda outline: outline.box[1]), survey)
 
 
@@ -95,7 +93,9 @@ def _outline(box: Array, across: Rules, size: float) -> Outline:
     if len(long):
         start = np.median([rules.start[line == each].min() for each in long])
         end = np.median([rules.end[line == each].max() for each in long])
-        closed = np.array([start > left - size, ys[long[0]] < top + size, end < right + size, ys[long[-1]] > bottom - size])
+        closed = np.array(
+            [start > left - size, ys[long[0]] < top + size, end < right + size, ys[long[-1]] > bottom - size]
+        )
         box = np.where(closed, (left, ys[long[0]], right, ys[long[-1]]), (start, top, end, bottom))
         closed[::2] &= np.array([start < left + size, end > right - size])
     return Outline(box, closed, True)
@@ -107,7 +107,9 @@ def _with_totals(outlines: list[Outline], survey: Survey) -> list[Outline]:
 
     def rules_of(box: Array) -> Array:
         inside = (down.at > box[0] - size) & (down.at < box[2] + size)
-        return np.asarray(down.at[inside & (down.overlap(box[1], box[3]) > 0.5 * np.minimum(box[3] - box[1], down.length))])
+        return np.asarray(
+            down.at[inside & (down.overlap(box[1], box[3]) > 0.5 * np.minimum(box[3] - box[1], down.length))]
+        )
 
     for outline in outlines:
         box = outline.box

@@ -119,7 +119,9 @@ def _columns(ruled: Array, entries: Entries, size: float) -> Array:
 
 def _covering(places: Array, starts: Array, ends: Array) -> Array:
     """How many of the stretches cover each place."""
-    return np.asarray(np.searchsorted(np.sort(starts), places) - np.searchsorted(np.sort(np.maximum(starts, ends)), places))
+    return np.asarray(
+        np.searchsorted(np.sort(starts), places) - np.searchsorted(np.sort(np.maximum(starts, ends)), places)
+    )
 
 
 def _rows(ruled: Array, xs: Array, entries: Entries, size: float) -> Array:

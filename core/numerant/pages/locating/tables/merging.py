@@ -25,7 +25,9 @@ def spans_of(entries: Entries, xs: Array, ys: Array, level: Array, upright: Arra
         if taken[area].any() or tall * wide == 1:
             continue
         own = entries.only(entries.within(np.array([xs[column], ys[row], xs[column + wide], ys[row + tall]])))
-        straddled = _straddles(own.transposed(), xs[column + 1 : column + wide]) or _straddles(own, ys[row + 1 : row + tall])
+        straddled = _straddles(own.transposed(), xs[column + 1 : column + wide]) or _straddles(
+            own, ys[row + 1 : row + tall]
+        )
         if straddled and (own.count == 1 or own.wordy.all()):
             spans[row, column], taken[area] = (tall, wide), True
     return spans

@@ -37,7 +37,11 @@ def table(scribe: Scribe, left: float, top: float, paper: str) -> float:
     sheet, rng = scribe.sheet, scribe.rng
     by_hand = 1 if paper != "plain" else float(pick({"0": 2, "0.75": 5, "1": 3}, rng))
     size = scribe.hand.size if by_hand else scribe.font.size
-    shares = {"grid": 5, "columns": 2.2, "rows": 0.7, "none": 2} if paper == "plain" else {"columns": 2, "none": 2, "grid": 1}
+    shares = (
+        {"grid": 5, "columns": 2.2, "rows": 0.7, "none": 2}
+        if paper == "plain"
+        else {"columns": 2, "none": 2, "grid": 1}
+    )
     rules = pick(shares, rng)
     pitch = size * (rng.uniform(1.02 if by_hand else 1.25, 1.7) + 2.5 * rng.random() ** 3)
     rows = int(min(rng.integers(2, 40), (SIDE - top) / pitch + 1))
@@ -126,7 +130,9 @@ def _fill(scribe: Scribe, columns: list[Column], xs: list[float], ys: list[float
                 scribe.sheet.put(scribe.hand.sized(0.65).number("99", rng), x + 0.2 * width, y - 0.85 * size)
             elif entry.by_hand and width < 2 * size and rng.random() < 0.015:
                 turn = np.linspace(0, 6.5, 20)
-                ring = np.column_stack([x + width / 2 + (width / 2 + 0.3 * size) * np.cos(turn), y + 0.8 * size * np.sin(turn)])
+                ring = np.column_stack(
+                    [x + width / 2 + (width / 2 + 0.3 * size) * np.cos(turn), y + 0.8 * size * np.sin(turn)]
+                )
                 draw_lines(scribe.sheet.pen, ring[None])
             scribe.sheet.put(entry, x, y, column.darkness * rng.uniform(0.75 if entry.by_hand else 0.95, 1))
             reached = x + width
@@ -192,7 +198,9 @@ def questions(scribe: Scribe, left: float, top: float, paper: str) -> float:
                     ruler.draw(sheet, start, end, rng)
                 entry = scribe.hand.number("9" if kind == "boxes" else number_form(rng), rng)
                 if rng.random() < answered and (room := wide - entry.ink.shape[1]) > 0:
-                    sheet.put(entry, x + room * rng.uniform(0.2, 0.8), bottom - (0.55 * size if kind == "line" else tall / 2))
+                    sheet.put(
+                        entry, x + room * rng.uniform(0.2, 0.8), bottom - (0.55 * size if kind == "line" else tall / 2)
+                    )
                 x += wide + apart
             x += size * rng.uniform(1, 8)
         top = bottom + size * rng.uniform(0.4, 2)

@@ -22,12 +22,16 @@ def soil(scribe: Scribe) -> None:
         for y in range(int(rng.uniform(0, 150)), SIDE, int(size * rng.uniform(2.5, 8))):
             if not sheet.flags[max(0, y - radius) : y + radius, max(0, x - radius) : x + radius].any():
                 cv2.circle(sheet.press, (x, y), radius, 255 * filled, -1, cv2.LINE_AA)
-                cv2.circle(sheet.press, (x, y), radius, int(rng.uniform(120, 255)), int(rng.integers(1, 4)), cv2.LINE_AA)
+                cv2.circle(
+                    sheet.press, (x, y), radius, int(rng.uniform(120, 255)), int(rng.integers(1, 4)), cv2.LINE_AA
+                )
     if rng.random() < 0.03:  # a scanner's streak
         x = rng.uniform(0, SIDE)
         draw_lines(sheet.press, np.array([[(x, 0), (x + rng.normal(0, 8), SIDE)]]), 1, int(rng.uniform(50, 200)))
     if rng.random() < 0.1:  # a slip of the pen, a hair or a crease
-        path = rng.uniform(0, SIDE, 2) + (rng.normal(0, 3, (14, 2)).cumsum(axis=0) + rng.choice((-9, 9), 2)).cumsum(axis=0)
+        path = rng.uniform(0, SIDE, 2) + (rng.normal(0, 3, (14, 2)).cumsum(axis=0) + rng.choice((-9, 9), 2)).cumsum(
+            axis=0
+        )
         draw_lines(sheet.pen, path[None], 1, int(rng.uniform(50, 255)))
     for _ in range(rng.integers(5) if rng.random() < 0.35 else 0):
         np.maximum(sheet.press, specks((SIDE, SIDE), size, rng), out=sheet.press)

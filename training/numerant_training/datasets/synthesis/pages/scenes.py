@@ -37,7 +37,10 @@ def page_scene(materials: Materials, rng: np.random.Generator) -> tuple[Picture,
 
 def _lay_out(scribe: Scribe) -> None:
     rng, size = scribe.rng, scribe.hand.size
-    top, paper = rng.uniform(-60, 20) if rng.random() < 0.55 else rng.uniform(20, 190), pick({"plain": 7.5, "squared": 1.5, "lined": 1}, rng)
+    top, paper = (
+        rng.uniform(-60, 20) if rng.random() < 0.55 else rng.uniform(20, 190),
+        pick({"plain": 7.5, "squared": 1.5, "lined": 1}, rng),
+    )
     left = rng.uniform(-40, 30) if rng.random() < 0.6 else rng.uniform(30, 170)
     while top < SIDE - 40:
         block = "table" if paper != "plain" else pick({"table": 7, "prose": 2, "questions": 1.3}, rng)
@@ -68,7 +71,10 @@ def _bending(rng: np.random.Generator) -> Array:
     """Where on the sheet each pixel of the picture lies."""
     steps = (np.arange(PATCH) - PATCH / 2) * FINER
     points = np.stack(np.meshgrid(steps, steps), axis=-1)
-    angle, shear = rng.normal(0, 0.012 if rng.random() < 0.7 else 0.1), rng.normal(0, 0.012 if rng.random() < 0.8 else 0.07)
+    angle, shear = (
+        rng.normal(0, 0.012 if rng.random() < 0.7 else 0.1),
+        rng.normal(0, 0.012 if rng.random() < 0.8 else 0.07),
+    )
     points = points @ np.array([[np.cos(angle), np.sin(angle)], [shear - np.sin(angle), np.cos(angle)]])
     points[..., 1] += rng.normal(0, 8) * rng.random() ** 2 * np.sin(steps / rng.uniform(70, 200) + rng.uniform(0, 7))
     return np.asarray(points + SIDE / 2, np.float32)
