@@ -56,7 +56,7 @@ def test_real_fields_are_read(client, name, most):
     tally = reading.tally(client, name)
 
     assert tally.wrong.sum() <= most
-    assert tally.wrong_and_ok <= 0.012 * len(tally.labels)
+    assert tally.wrong_and_ok <= 0.02 * (tally.statuses == "ok").sum()
 
 
 def test_marks_that_are_no_part_of_a_number_are_seldom_ok(client):

@@ -84,7 +84,7 @@ def _around(entries: Entries, size: float) -> Array:
 
 
 def _grown(outline: Outline, entries: Entries, survey: Survey) -> Lines:
-    """A table takes in the columns and rows that go on from it. Past a rule that closes it, they must be well filled."""
+    """A table takes in the columns and rows that go on from it. Past its frame, they must be well filled."""
     box, size = outline.box.copy(), survey.size
     lines = lines_in(box, entries.only(entries.within(box)), survey)
     for sides in ((0, 2), (1, 3), (0, 2)):

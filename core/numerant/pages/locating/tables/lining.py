@@ -44,7 +44,7 @@ def lines_in(box: Array, entries: Entries, survey: Survey) -> Lines:
 
 
 def edges(survey: Survey, xs: Array, ys: Array) -> tuple[Array, Array]:
-    """Whether each edge of each cell is drawn: the level ones (rows + 1, columns), and the upright (rows, columns + 1)."""
+    """Which edges of the cells are drawn: the level ones (rows + 1, columns), and the upright (rows, columns + 1)."""
 
     def drawn(rules: Rules, lines: Array, stops: Array) -> Array:
         nearest = np.searchsorted((lines[1:] + lines[:-1]) / 2, rules.at)

@@ -30,7 +30,7 @@ class Rules(NamedTuple):
         return np.asarray((np.minimum(self.end, end) - np.maximum(self.start, start)).clip(0))
 
     def lines(self, apart: float) -> tuple[Array, Array]:
-        """Pieces in line, and the halves of a double rule, are one line. Gives each line's place, and each one's line."""
+        """Pieces in line, and the halves of a double rule, are one. Gives the lines' places, and each rule's line."""
         line, places = np.full(len(self.at), -1), list[float]()
         for longest in np.argsort(-self.length):
             if line[longest] < 0:
