@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from numerant.client import Client
 
 __all__ = ["Classifier", "Client"]
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 
 def __getattr__(name: str) -> Any:

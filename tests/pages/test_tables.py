@@ -1,13 +1,13 @@
 import cv2
 import numpy as np
 import pytest
-from numerant.pages.layout import CellAddress
-from numerant.pages.locating.tables.finding import find_tables
 
 import paper
 from helpers import data_file
 from numerant.inputs.documents import load_page
 from numerant.pages import read_page
+from numerant.pages.layout import CellAddress
+from numerant.pages.locating.tables.finding import find_tables
 
 MARKS = [
     ["Name", "Test", "Exam", "Total"],
@@ -36,7 +36,10 @@ def texts_of(models, picture):
 
 @pytest.mark.parametrize("paper_kind", ["bare", "column rules", "lined", "squared"])
 def test_a_table_is_found_by_its_writing_and_empty_cells_keep_their_places(models, paper_kind):
-    texts = [[text * ((row, column) not in ((3, 0), (7, 2), (8, 3))) for column, text in enumerate(line)] for row, line in enumerate(NUMBERS)]
+    texts = [
+        [text * ((row, column) not in ((3, 0), (7, 2), (8, 3))) for column, text in enumerate(line)]
+        for row, line in enumerate(NUMBERS)
+    ]
     page, xs, ys = paper.table(texts, shade=250)
     if paper_kind == "column rules":
         page[ys[0] : ys[-1], [x + side for x in xs for side in (0, 1)]] = 40
@@ -55,11 +58,15 @@ def test_a_number_outside_every_table_is_flagged(models):
 
     reading = read_page(paper.as_page(page), models)
 
-    assert (reading.status, [(cell.text, cell.status) for cell in reading.strays]) == ("uncertain", [("4721", "uncertain")])
+    assert (reading.status, [(cell.text, cell.status) for cell in reading.strays]) == (
+        "uncertain",
+        [("4721", "uncertain")],
+    )
 
 
 def test_prose_is_no_table(models):
-    page, words = paper.sheet(), "the seedlings were counted again in the third week and found to have grown well".split()
+    page, prose = paper.sheet(), "the seedlings were counted again in the third week and found to have grown well"
+    words = prose.split()
     for line in range(30):
         paper.printed(page, " ".join(np.roll(words, 5 * line)[:12]), 100, 150 + 45 * line, 0.9)
 

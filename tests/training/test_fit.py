@@ -29,6 +29,8 @@ EVERY_LAYER = [
     {"kind": "conv", "channels": 6, "size": [1, 3], "dilation": 2, "residual": True, "batch_norm": True},
     {"kind": "conv", "channels": 6, "dilation": 2, "residual": True},
     {"kind": "pool", "mode": "max"},
+    {"kind": "enlarge"},
+    {"kind": "pool", "mode": "mean"},
     {"kind": "upsample"},
     {"kind": "conv", "channels": 12, "size": [2, 3], "activation": "none"},
     {"kind": "batch_norm", "activation": "relu"},

@@ -26,7 +26,7 @@ def test_scenes_hold_every_symbol_and_empty_fields_and_their_texts_are_what_they
 
     readings = Classifier(settings=settings).read_batch(pictures).readings
 
-    assert set("".join(texts)) == set(ALPHABET) - set('+°%"')
+    assert set("".join(texts)) == set(ALPHABET)
     assert 0.02 < Counter(texts)[""] / len(texts) < 0.1
     assert np.mean([same_value(text, each.text) for text, each in zip(texts, readings, strict=True)]) > 0.7
 

@@ -17,6 +17,7 @@ from numerant.tasks.number.rules import MOST_TRUST
 
 SURE = 0.97  # a strip that is less sure than this is read in the other poses too
 POSES = ((0.8, 0.2), (1.25, -0.2))  # stretch and shear; a misreading seldom survives both
+WORDS = 0.01  # a strip with less chance than this of being a number is not worth those
 BARE = 0.5
 WIDE_GAP = 18  # columns
 OPEN_SEARCH = (8, 3e-4)  # the beam's width, and its floor
@@ -48,7 +49,8 @@ def decode(run: Run, alphabet: str, strips: Sequence[Ink], queries: Sequence[Que
 
 def _settled(decoded: Decoded) -> bool:
     best = decoded.candidates[0]
-    return best.confidence >= SURE and not best.broken
+    as_numbers = sum(odds for text, odds in decoded.texts.items() if FOREIGN not in text)
+    return (best.confidence >= SURE and not best.broken) or as_numbers < WORDS * sum(decoded.texts.values())
 
 
 def _search(lattice: Array, alphabet: str, query: Query) -> Searched:

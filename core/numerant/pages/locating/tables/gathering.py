@@ -137,7 +137,8 @@ def _is_table(lines: Lines, entries: Entries, survey: Survey) -> bool:
     if min(level.mean(), upright.mean()) > 0.55 and level.mean() + upright.mean() > 1.4:
         return bool(entries.count) or max(np.median(np.diff(each)) for each in lines) > SQUARES * survey.size
     numbers = np.histogram2d(entries.y[~entries.wordy], entries.x[~entries.wordy], (lines.ys, lines.xs))[0] > 0
-    return rows > 1 and numbers.sum() > 3 and entries.count > (0.1 if upright.mean() > 0.55 else 0.3) * rows * columns
+    lines_up = numbers.sum() > 3 and (numbers.mean() > 0.5 or numbers.sum(axis=0).max() > 3)
+    return rows > 1 and lines_up and entries.count > (0.1 if upright.mean() > 0.55 else 0.3) * rows * columns
 
 
 def _in_reading_order(tables: list[Lines]) -> list[Lines]:

@@ -8,8 +8,8 @@ import numpy as np
 from numerant.arrays import Picture
 from numerant.pages.locating.tables.entries import SURE, USUAL_SIZE, Entries, entries_on
 from numerant.pages.locating.tables.flattening import View, flattened, level_view
+from numerant.pages.locating.tables.leftovers import with_leftovers
 from numerant.pages.locating.tables.rules import Rules, rules_on
-from numerant.pages.locating.tables.strokes import with_lone_strokes
 from numerant.pages.models import PageModels
 from numerant.tasks import FinderTask, Query
 from numerant.tasks.finder import FINDER_MODEL, PageMap
@@ -55,7 +55,7 @@ def survey_of(page: Picture, models: PageModels) -> Survey:
         view = flat.zoomed(zoom).turned(quarters)
     size = entries.size
     across, down = rules_on(page_map.across, 1.2 * size), rules_on(page_map.down.T, 1.2 * size)
-    entries = with_lone_strokes(entries, ink, across, down)
+    entries = with_leftovers(entries, ink, across, down)
     return Survey(page, view, entries, across, down, size, sure and not quarters)
 
 

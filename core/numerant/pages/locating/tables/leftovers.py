@@ -1,4 +1,4 @@
-"""A 1 is only a stroke, which the finder may take for a piece of a rule. So strokes are looked for in the ink too."""
+"""No writing may be lost because the finder missed it. So marks of a digit's size are looked for in the ink too."""
 
 import cv2
 import numpy as np
@@ -10,12 +10,13 @@ from numerant.pages.locating.tables.rules import Rules
 from numerant.preprocessing.page import PAPER
 
 # In heights of the writing:
-SHORTEST, TALLEST, WIDEST = 0.55, 2, 0.7
+SHORTEST, TALLEST, WIDEST = 0.55, 2, 5
 RULE_REACH = 3  # pixels to each side of a rule that are taken for it
 DARK = 0.45  # of the usual darkness of the writing
+WHITE = 4  # a level below which a pixel is half as bright again as its ground, as white print on a band is
 
 
-def with_lone_strokes(entries: Entries, ink: Ink, across: Rules, down: Rules) -> Entries:
+def with_leftovers(entries: Entries, ink: Ink, across: Rules, down: Rules) -> Entries:
     """They are added as entries that are not sure, and so take no part in finding rows and columns."""
     size, written = entries.size, np.zeros(ink.shape, bool)
     boxes = entries.boxes.round().astype(int).clip(0).tolist()
@@ -29,13 +30,13 @@ def with_lone_strokes(entries: Entries, ink: Ink, across: Rules, down: Rules) ->
     level = _along(across.only(across.length > TALLEST * size), ink.shape)
     beside = cv2.morphologyEx((dark & ~level).view(np.uint8), cv2.MORPH_CLOSE, kernel(1, 2 * RULE_REACH + 3))
     upright = _along(down.only(down.length > TALLEST * size), ink.shape[::-1]).T
-    labels, stats = components(dark & beside.view(bool) & ~upright)
+    labels, stats = components((dark & beside.view(bool) & ~upright) | (ink < WHITE))
     left, top, width, height, _ = stats.T.astype(float)
-    lone = (height > SHORTEST * size) & (height < TALLEST * size) & (width < np.minimum(WIDEST * size, 0.7 * height))
+    lone = (height > SHORTEST * size) & (height < TALLEST * size) & (width < WIDEST * size)
     lone[labels[written]] = False
     no = np.zeros(len(stats), bool)
-    strokes = Entries(left - 2, top - 1, left + width + 1, top + height, no, ~no, no).only(lone)
-    return Entries(*map(np.concatenate, zip(entries, strokes, strict=True)))
+    marks = Entries(left - 2, top - 1, left + width + 1, top + height, no, ~no, no).only(lone)
+    return Entries(*map(np.concatenate, zip(entries, marks, strict=True)))
 
 
 def _along(rules: Rules, shape: tuple[int, ...]) -> Array:
