@@ -1,6 +1,6 @@
 """Recipe to version: load, fit, export, evaluate the exported file, publish, and pass the gate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -61,7 +61,7 @@ class Run:
 
     def fit(self, report: Report, checkpoints: str | None = None, jobs: int | None = None) -> list[Fitted]:
         parent = self.plan.parent
-        starts = (
+        starts: Sequence[Weights | None] = (
             unpack_weights(self.registry.file(parent, WEIGHTS), self.networks)
             if parent
             else [None] * len(self.networks)

@@ -90,7 +90,7 @@ def _levelled(grey: Picture, inside: tuple[slice, slice]) -> Ink:
     reach = min(max(9, min(grey.shape) // 2), 41) | 1
     middle = grey[inside].astype(np.float32)
     lighter = middle - cv2.blur(middle, (reach, reach))
-    skew = np.mean(lighter * lighter * lighter) / max(np.mean(lighter * lighter), 1) ** 1.5
+    skew = np.mean(lighter * lighter * lighter) / max(float(np.mean(lighter * lighter)), 1) ** 1.5
     edge = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
     if skew > (CLEAR_SKEW if edge > middle.mean() else 0):
         grey = ~grey

@@ -62,7 +62,8 @@ class Adapter:
             learned, self._moments = self._compiled_step(
                 self._weights, self._moments, images, targets, self._rng.integers(2**31), np.float32(step / steps)
             )
-            self._weights = Weights(jax.block_until_ready(learned), self._weights.fixed)
+            self._weights = Weights(learned, self._weights.fixed)
+            jax.tree.leaves(learned)[0].block_until_ready()  # so that progress is true, and cancelling quick
             yield (step + 1) / steps
 
     def onnx(self) -> bytes:

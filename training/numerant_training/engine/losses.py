@@ -43,7 +43,7 @@ def page_map(logits: Array, labels: Array) -> Array:
     targets = jnp.concatenate([flags[:, :-1], labels[:, None, ..., 1] / 255], axis=1)
     everywhere, at_entries, at_ends = jnp.array(MAP_WEIGHTS)[..., None, None]
     weights = everywhere + at_entries * entry + at_ends * telling
-    return (weights * optax.sigmoid_binary_cross_entropy(logits, targets)).sum(axis=1).mean(axis=(1, 2))
+    return jnp.sum(weights * optax.sigmoid_binary_cross_entropy(logits, targets), axis=1).mean(axis=(1, 2))
 
 
 def sample_losses(loss: Loss, logits: Array, labels: Array, smoothing: float = 0) -> Array:

@@ -42,7 +42,7 @@ def train(study: Study, registry: Registry, parent: Model, on_progress: Callable
     for number, sure in enumerate(SURE):
         spelt = ((_as_written(lesson, strip, parent), strip) for lesson, strip in study.lessons(sure))
         lessons = [(lesson, strip) for lesson, strip in spelt if _fits(lesson, strip, width, parent)]
-        taught = Taught(**Counter(lesson.trust for lesson, _ in lessons))
+        taught = Taught.model_validate(Counter(lesson.trust for lesson, _ in lessons))
         if len(lessons) < LEAST_LESSONS:
             return trained if trained.learnt else Trained(taught, None)
         on_progress(number / len(SURE))

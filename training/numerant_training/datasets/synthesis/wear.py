@@ -13,7 +13,7 @@ PATCHES = (3, 8)  # down and across a strip, each of which fades by its own amou
 def worn(strips: Ink, rng: np.random.Generator) -> Ink:
     """Strips (N, height, width). Some get a part of another above or below them, as a neighbour would leave."""
     inks = strips.astype(np.float32) / 255
-    return (255 * np.array([_worn(ink, inks[rng.integers(len(inks))], rng) for ink in inks])).astype(np.uint8)
+    return np.array([255 * _worn(ink, inks[rng.integers(len(inks))], rng) for ink in inks]).astype(np.uint8)
 
 
 def _worn(ink: Array, neighbour: Array, rng: np.random.Generator) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from numerant import limits
 from numerant.arrays import Array, Ink, Picture
-from numerant.pages.geometry import Box, bounds, corners_of, ink_of, kernel
+from numerant.pages.geometry import Box, bounds, ink_of, kernel
 from numerant.pages.locating.tables.gathering import tables_of
 from numerant.pages.locating.tables.lining import Lines, edges
 from numerant.pages.locating.tables.survey import Survey
@@ -67,11 +67,11 @@ def _of_grid(grid: Lines, survey: Survey, table: int, prefix: str) -> Iterator[S
     if grid.shape[0] == 1 and 1 < grid.shape[1] <= limits.NUMBER_DIGITS and is_narrow.all():
         yield Space(bounds(survey.view.to_page(grid.crossings), size), None, grid.shape[1], not written.any())
         return
-    level, upright = edges(survey, xs, ys)
+    (level, upright), crossings = edges(survey, xs, ys), survey.view.to_page(grid.crossings)
     in_squares = min(grid.shape[0], is_narrow.sum()) >= SQUARES
     for row, column in np.ndindex(grid.shape):
         if written[row, column] or (level[row + 1, column] and upright[row, column : column + 2].any()):
-            box = bounds(survey.view.to_page(corners_of((xs[column], ys[row], xs[column + 1], ys[row + 1]))), size)
+            box = bounds(crossings[row : row + 2, column : column + 2], size)
             name, place = (f"{prefix}r{row + 1}c{column + 1}", (table, column)) if table else (None, None)
             yield Space(box, name, None, not written[row, column], place, bool(in_squares and is_narrow[column]))
 

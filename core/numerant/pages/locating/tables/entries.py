@@ -31,7 +31,7 @@ class Entries(NamedTuple):
         return self._replace(left=self.top, top=self.left, right=self.bottom, bottom=self.right)
 
     @property
-    def count(self) -> int:
+    def total(self) -> int:
         return len(self.left)
 
     @property
@@ -81,7 +81,7 @@ def entries_on(page_map: PageMap) -> Entries:
 
 def neighbours(entries: Entries, reach: float) -> Array:
     """(N, 2): each entry that has another within `reach` to its right, and that other. Transpose for those below."""
-    if not entries.count:
+    if not entries.total:
         return np.zeros((0, 2), int)
     inset = np.column_stack([entries.right - entries.left, entries.height]) * (0.3, 0.15)
     origin = np.tile(entries.boxes[:, :2].min(axis=0), 2)

@@ -37,7 +37,7 @@ class View:
 
     @property
     def size(self) -> Array:
-        return STEP * np.array(self.lattice.shape[1::-1])
+        return np.multiply(self.lattice.shape[1::-1], STEP)
 
     def to_page(self, points: Array) -> Array:
         return interpolated(self.lattice, (points + 0.5) / STEP - 0.5)
@@ -48,7 +48,7 @@ class View:
         backwards, found = STEP * np.linalg.inv(units - origin), np.zeros_like(points, float) + middle
         for _ in range(20):
             found += 0.8 * (points - self.to_page(found)) @ backwards
-        return found
+        return np.asarray(found)
 
     def draw(self, page: Picture) -> Picture:
         steps = np.linalg.norm(np.diff(self.lattice, axis=1), axis=-1)
@@ -71,7 +71,7 @@ class View:
 
 def _squares(start: Array, end: Array) -> Array:
     steps = (start[axis] + STEP * np.arange(max(2, np.ceil((end - start)[axis] / STEP))) for axis in (0, 1))
-    return np.stack(np.meshgrid(*steps), axis=-1) + (STEP - 1) / 2
+    return np.asarray(np.stack(np.meshgrid(*steps), axis=-1) + (STEP - 1) / 2)
 
 
 def level_view(page: Picture, zoom: float) -> View:

@@ -19,7 +19,7 @@ MOST_TABLES = 400
 def tables_of(survey: Survey) -> list[Lines]:
     """In reading order."""
     entries = survey.entries.only(survey.entries.sure)
-    free, tables = np.ones(entries.count, bool), list[Lines]()
+    free, tables = np.ones(entries.total, bool), list[Lines]()
 
     def take(outlines: list[Outline]) -> None:
         outlines = sorted(outlines, key=lambda each: -np.prod(each.box[2:] - each.box[:2]))[:MOST_TABLES]
@@ -52,9 +52,9 @@ def _blocks(entries: Entries, survey: Survey) -> Iterator[Outline]:
     size = survey.size
     below = neighbours(entries.transposed(), COLUMN_REACH * size)
     below = below[~entries.wordy[below].any(axis=1)]
-    stacked = np.isin(np.arange(entries.count), below)
+    stacked = np.isin(np.arange(entries.total), below)
     beside = neighbours(entries, ROW_REACH * size)
-    block = _joined(entries.count, np.concatenate([below, beside[stacked[beside].all(axis=1)]]))
+    block = _joined(entries.total, np.concatenate([below, beside[stacked[beside].all(axis=1)]]))
     for label in np.flatnonzero(np.bincount(block) > 3):
         own = entries.only(block == label)
         box = _around(own, size)
@@ -135,10 +135,10 @@ def _is_table(lines: Lines, entries: Entries, survey: Survey) -> bool:
     rows, columns = lines.shape
     level, upright = edges(survey, lines.xs, lines.ys)
     if min(level.mean(), upright.mean()) > 0.55 and level.mean() + upright.mean() > 1.4:
-        return bool(entries.count) or max(np.median(np.diff(each)) for each in lines) > SQUARES * survey.size
+        return bool(entries.total) or max(np.median(np.diff(each)) for each in lines) > SQUARES * survey.size
     numbers = np.histogram2d(entries.y[~entries.wordy], entries.x[~entries.wordy], (lines.ys, lines.xs))[0] > 0
     lines_up = numbers.sum() > 3 and (numbers.mean() > 0.5 or numbers.sum(axis=0).max() > 3)
-    return rows > 1 and lines_up and entries.count > (0.1 if upright.mean() > 0.55 else 0.3) * rows * columns
+    return rows > 1 and lines_up and entries.total > (0.1 if upright.mean() > 0.55 else 0.3) * rows * columns
 
 
 def _in_reading_order(tables: list[Lines]) -> list[Lines]:

@@ -36,7 +36,7 @@ class Lines(NamedTuple):
 
 def lines_in(box: Array, entries: Entries, survey: Survey) -> Lines:
     """`entries` are the sure ones within the box."""
-    size = entries.size if entries.count else survey.size
+    size = entries.size if entries.total else survey.size
     xs = _columns(_ruled(survey.down, box[[1, 0, 3, 2]], entries.transposed(), size), entries, size)
     ys = _rows(_ruled(survey.across, box, entries, size), xs, entries, size)
     ys = _without_gaps(ys, xs, entries, survey.down, size)
@@ -85,13 +85,13 @@ def _columns(ruled: Array, entries: Entries, size: float) -> Array:
     def parted(left: float, right: float) -> list[float]:
         inside = (entries.x >= left) & (entries.x < right)
         own, (before, after) = entries.only(inside), pairs[inside[pairs].all(axis=1)].T
-        if own.count < 3:
+        if own.total < 3:
             return []
         places = np.arange(own.x.min(), own.x.max())
         slack = 0.15 * size
         crossed = sum(
             weight * _covering(places, own.left[kind] + slack, own.right[kind] - slack)
-            for kind, weight in ((~own.wordy, 1), (own.wordy, 1 if 2 * own.wordy.sum() > own.count else WORDS_COUNT))
+            for kind, weight in ((~own.wordy, 1), (own.wordy, 1 if 2 * own.wordy.sum() > own.total else WORDS_COUNT))
         )
         starts, ends = entries.right[before], entries.left[after]
         between = _covering(places, starts - slack, ends + slack)
@@ -101,11 +101,11 @@ def _columns(ruled: Array, entries: Entries, size: float) -> Array:
             wide = numeric & (ends - starts > 1.3 * size)
             roomy = np.minimum(places - left, right - places) > 0.7 * usual
             between = np.where(roomy, between, _covering(places, starts[wide], ends[wide]))
-            enough = (between >= 3) & (2 * between > 0.6 * own.count * min(1, 2 * usual / (right - left)))
+            enough = (between >= 3) & (2 * between > 0.6 * own.total * min(1, 2 * usual / (right - left)))
         else:
             sides = np.searchsorted(np.sort(own.x), places)
             clear = _covering(places, own.left - size / 2, own.right + size / 2) == 0
-            enough = (between >= 2) | (clear & (np.minimum(sides, own.count - sides) >= 2 - between))
+            enough = (between >= 2) | (clear & (np.minimum(sides, own.total - sides) >= 2 - between))
         score = np.where(enough & (2 * crossed <= between), 1 + between - 2 * crossed, 0)
         if not score.any():
             return []
@@ -173,7 +173,7 @@ def _are_rows(line: Array, column: Array, wordy: Array) -> bool:
     """Headings, notes and corrections take several lines too, but in words, or in few of the columns."""
     numbered = np.unique(np.column_stack([column, line])[~wordy], axis=0)
     stacked = np.count_nonzero(np.bincount(numbered[:, 0]) > 1)
-    return bool(2 * stacked > len(np.unique(numbered[:, 0])) and stacked > 1) or (line.max() > 3 and stacked > 0)
+    return bool((2 * stacked > len(np.unique(numbered[:, 0])) and stacked > 1) or (line.max() > 3 and stacked > 0))
 
 
 def _without_gaps(ys: Array, xs: Array, entries: Entries, down: Rules, size: float) -> Array:

@@ -28,7 +28,7 @@ def spans_of(entries: Entries, xs: Array, ys: Array, level: Array, upright: Arra
         straddled = _straddles(own.transposed(), xs[column + 1 : column + wide]) or _straddles(
             own, ys[row + 1 : row + tall]
         )
-        if straddled and (own.count == 1 or own.wordy.all()):
+        if straddled and (own.total == 1 or own.wordy.all()):
             spans[row, column], taken[area] = (tall, wide), True
     return spans
 

@@ -44,7 +44,7 @@ def table(scribe: Scribe, left: float, top: float, paper: str) -> float:
     )
     rules = pick(shares, rng)
     pitch = size * (rng.uniform(1.02 if by_hand else 1.25, 1.7) + 2.5 * rng.random() ** 3)
-    rows = int(min(rng.integers(2, 40), (SIDE - top) / pitch + 1))
+    rows = int(min(int(rng.integers(2, 40)), (SIDE - top) / pitch + 1))
     headed = top > -pitch and rng.random() < 0.8
     ys = top + pitch * np.cumsum([0, rng.uniform(1, 2.2) if headed else 1, *[1] * rows])
     if paper == "squared":
@@ -55,7 +55,7 @@ def table(scribe: Scribe, left: float, top: float, paper: str) -> float:
     parted, used = rules in ("grid", "columns"), rows if rng.random() < 0.75 else max(0, int(rng.integers(-2, rows)))
     least = (0.05 if parted else 0.55) + (0.2 if not by_hand else 0)
     slack, alike = least + 3.5 * rng.random() ** 2.5, _kind(rng) if rng.random() < 0.4 else None
-    columns, xs, right = [], [left], rng.uniform(0.6, 3) * SIDE
+    columns, xs, right = list[Column](), [left], rng.uniform(0.6, 3) * SIDE
     while xs[-1] < min(right, SIDE) or not columns:
         kind = alike if alike and rng.random() < 0.85 else _kind(rng)
         columns.append(_column(scribe.either(by_hand), kind, used, slack * rng.uniform(0.9, 1.5), rng))
@@ -162,7 +162,7 @@ def _rule(sheet: Sheet, xs: list[float], ys: list[float], rules: str, rng: np.ra
 def _heading(sheet: Sheet, filler: Filler, box: tuple[float, ...], white: bool, rng: np.random.Generator) -> None:
     left, top, right, bottom = box
     filler = filler.sized(rng.uniform(0.75, 1))
-    lines = int(rng.integers(1, 1 + max(1, (bottom - top) // (1.45 * filler.size))))
+    lines = int(rng.integers(1, 1 + max(1, int((bottom - top) / (1.45 * filler.size)))))
     for line in range(lines):
         entry = filler.words(max(1, int((right - left) / filler.size * rng.uniform(0.4, 1))), rng)
         if (room := right - left - entry.ink.shape[1]) > 0.4 * filler.size:

@@ -26,8 +26,8 @@ def soil(scribe: Scribe) -> None:
                     sheet.press, (x, y), radius, int(rng.uniform(120, 255)), int(rng.integers(1, 4)), cv2.LINE_AA
                 )
     if rng.random() < 0.03:  # a scanner's streak
-        x = rng.uniform(0, SIDE)
-        draw_lines(sheet.press, np.array([[(x, 0), (x + rng.normal(0, 8), SIDE)]]), 1, int(rng.uniform(50, 200)))
+        at = rng.uniform(0, SIDE)
+        draw_lines(sheet.press, np.array([[(at, 0), (at + rng.normal(0, 8), SIDE)]]), 1, int(rng.uniform(50, 200)))
     if rng.random() < 0.1:  # a slip of the pen, a hair or a crease
         path = rng.uniform(0, SIDE, 2) + (rng.normal(0, 3, (14, 2)).cumsum(axis=0) + rng.choice((-9, 9), 2)).cumsum(
             axis=0
@@ -45,7 +45,7 @@ def _stamp(scribe: Scribe) -> None:
     for line in (-1, 1):
         words = scribe.font.words(max(2, int(1.3 * radius / scribe.font.size)), rng)
         stamp.put(words, middle - words.ink.shape[1] / 2, middle + line * words.size)
-    pose = cv2.getRotationMatrix2D((middle, middle), rng.choice((-1, 1)) * rng.uniform(3, 50), 1)
+    pose: Array = cv2.getRotationMatrix2D((middle, middle), rng.choice((-1, 1)) * rng.uniform(3, 50), 1)
     pose[:, 2] += rng.uniform(-150, 150, 2)
     ink = fade(cv2.warpAffine(stamp.press, pose, (SIDE, SIDE)), rng.uniform(0.3, 0.95))
     np.maximum(scribe.sheet.press, ink, out=scribe.sheet.press)
@@ -53,7 +53,7 @@ def _stamp(scribe: Scribe) -> None:
 
 def desk(rng: np.random.Generator) -> Array:
     """The light from wood, cloth, noise, clutter or a scanner's lid, where the paper's is 1."""
-    grain = np.zeros((SIDE, SIDE), np.float32)
+    grain: Array = np.zeros((SIDE, SIDE), np.float32)
     for _ in range(rng.integers(1, 4)):
         cells = np.exp(rng.uniform(np.log(3), np.log(SIDE), 2)).astype(int)
         grain += cv2.resize(rng.standard_normal(cells, np.float32), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)

@@ -12,7 +12,7 @@ from numerant_training.datasets.synthesis.pages.scripts import SIZE, Script, Sig
 from numerant_training.datasets.synthesis.paper import draw_lines
 
 LETTERS = "eeeeeeetttttaaaaaooooiiiinnnnssssrrrhhllldddcuumwfgyppbvkjxz"
-MARKS = {  # strokes, in digits' heights
+MARKS: dict[str, list[list[tuple[float, float]]]] = {  # strokes, in digits' heights
     "dash": [[(0, 0), (1, 0)]],
     "ditto": [[(0.1, 0), (0, 0.4)], [(0.35, 0), (0.25, 0.4)]],
     "tick": [[(0, 0.5), (0.25, 0.9), (0.9, 0)]],
@@ -78,7 +78,7 @@ class Filler:
         if self.real and form.strip("9") == "" and len(form) > 1:
             return self._entry(self.real[rng.integers(len(self.real))], rng)
         form = form[1:] if len(form) > 1 and form[0] in "9-+" and rng.random() < 0.25 else form
-        text = "".join(str(rng.choice((1, rng.integers(10)), p=(0.12, 0.88))) if s == "9" else s for s in form)
+        text = "".join(str(rng.choice((1, int(rng.integers(10))), p=(0.12, 0.88))) if s == "9" else s for s in form)
         whole, _, raised = text.partition("^")
         ink = self.script.write(whole or "0", rng)
         if raised:

@@ -51,7 +51,7 @@ def _lay_out(scribe: Scribe) -> None:
 
 def _light(sheet: Sheet, rng: np.random.Generator) -> Array:
     """The share of the light that each pixel gives back."""
-    pen = sheet.pen
+    pen: Array = sheet.pen
     if (weight := rng.random()) < 0.15:
         pen = cv2.dilate(pen, np.ones((2, 2), np.uint8))
     elif weight < 0.35:  # a finer pen

@@ -89,7 +89,7 @@ def traced(paths: PenPaths, rng: np.random.Generator, examples: int = 12) -> lis
 def lifted(cell: Picture) -> Ink | None:
     """The number in a real cell, SIZE tall, without the rules and the neighbours' strokes. None if they touch it."""
     ink = ink_of(cell, 15)
-    ink = cv2.subtract(ink, int(np.median(ink)) + 6)
+    ink = cv2.subtract(ink, np.full_like(ink, min(255, np.median(ink) + 6)))
     if (darkest := np.quantile(ink, 0.99)) < 30:
         return None
     height, width = ink.shape
@@ -107,7 +107,7 @@ def lifted(cell: Picture) -> Ink | None:
     if height < 14:
         return None
     ink = cv2.convertScaleAbs((ink * own)[top : top + height, left : left + width], alpha=255 / darkest)
-    return cv2.resize(ink, (max(2, round(width * SIZE / height)), SIZE), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(ink, (max(2, round(width * SIZE / height)), SIZE), interpolation=cv2.INTER_AREA))
 
 
 def _standing(ink: Ink, height: float) -> Sign:
