@@ -39,7 +39,7 @@ from numerant_service.http.routes import (
 from numerant_service.http.routes.predict import Predictions
 from numerant_service.http.services import Services
 
-DESCRIPTION = "Reads handwritten digits, trains regularised networks, and says how good they are."
+DESCRIPTION = "Reads handwritten digits, turns tables and forms into spreadsheets, and trains regularised networks."
 
 
 def create_app(settings: Settings | None = None, *, grpc_address: str | None = None) -> ASGIApp:
