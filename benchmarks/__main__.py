@@ -15,7 +15,18 @@ SPEED = [
     "scaling",
     "footprint",
 ]
-OTHERS = ["accuracy", "pages", "quality", "text", "self_training", "fine_tuning", "learning", "soak", "questions", "history"]
+OTHERS = [
+    "accuracy",
+    "pages",
+    "quality",
+    "text",
+    "self_training",
+    "fine_tuning",
+    "learning",
+    "soak",
+    "questions",
+    "history",
+]
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Run it on an otherwise idle machine.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {SPEED + OTHERS}; by default {SPEED}")

@@ -18,11 +18,11 @@ from benchmarks.rig import HERE, judge, labelled_files, row, table
 from numerant.inputs.documents import load_page
 from numerant.pages.cutting import Cut, cut
 from numerant.pages.geometry import corners_of
-from numerant.pages.lettering import MODEL, choose, read_texts
+from numerant.pages.lettering import choose, read_texts
 from numerant.pages.models import PageModels
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
-from numerant.settings import Settings
+from numerant.settings import TEXT_MODEL, Settings
 from numerant.tasks.base import FOREIGN
 
 NUMBER_SETS = ("clinic-cells", "weather-cells", "exam-cells")
@@ -36,7 +36,7 @@ def run(home: Path) -> None:
     cv2.setNumThreads(1)
     registry = Registry(Storage(Settings(home=home)))
     models = PageModels(registry.load("numbers"), registry.load)
-    threshold, cells = models.named(MODEL).card.threshold, labelled_cells()
+    threshold, cells = models.named(TEXT_MODEL).card.threshold, labelled_cells()
 
     def is_sure(text: str, odds: float) -> bool:
         return odds >= threshold and FOREIGN not in text

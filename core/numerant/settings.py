@@ -19,6 +19,8 @@ _NOT_SETTINGS = re.compile(
     r"(\w+_)?(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(TCP|UDP|SCTP)://|PORT_\d+_(TCP|UDP|SCTP))"
 )
 
+FINDER_MODEL, TEXT_MODEL = "finder", "text"  # which reading a page takes, beside the one for numbers
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)

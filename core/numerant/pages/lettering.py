@@ -15,11 +15,11 @@ from numerant.arrays import Ink
 from numerant.pages.cutting import Cut
 from numerant.pages.models import PageModels
 from numerant.registry.model import Model
+from numerant.settings import TEXT_MODEL
 from numerant.tasks import NumberTask
 from numerant.tasks.base import FOREIGN
 from numerant.tasks.number import ctc
 
-MODEL = "text"
 MOST_TEXTS = 16
 LEAST_TEXT = 1e-4  # the probability below which the search drops one
 
@@ -42,7 +42,7 @@ def read_texts(models: PageModels, cuts: Sequence[Cut]) -> list[dict[str, float]
     """
     if not cuts:
         return []
-    model = models.named(MODEL).doing(NumberTask)
+    model = models.named(TEXT_MODEL).doing(NumberTask)
     lines = (model.task.prepare(each.picture).line for each in cuts)
     return [_texts(model, line.ink) if line else {"": 1.0} for line in lines]
 

@@ -12,10 +12,9 @@ import numpy as np
 from numerant.arrays import Array, Ink, Picture, Probabilities, Size
 from numerant.errors import NumerantError
 from numerant.preprocessing.page import PAPER, level_page
-from numerant.settings import Settings
+from numerant.settings import FINDER_MODEL, Settings
 from numerant.tasks.base import ModelVersion, Query, Run, Task
 
-FINDER_MODEL = "finder"
 PATCH = 256  # pixels: the side of a piece of a page that is trained on
 STRIDE = 2  # pixels of the picture to one of its map
 MULTIPLE = 32  # the network halves a picture five times

@@ -113,11 +113,11 @@ def traffic(
 @app.command()
 def delete(name: str, version: Annotated[str | None, typer.Argument(help="By default, all of them.")] = None) -> None:
     """Delete a whole model for good, or one version that is not live."""
-    from numerant.settings import load_settings
+    from numerant.settings import FINDER_MODEL, TEXT_MODEL, load_settings
 
     if version is None:
         settings = load_settings()
-        defaults = (settings.digits28_model, settings.digits8_model, settings.numbers_model)
+        defaults = (settings.digits28_model, settings.digits8_model, settings.numbers_model, FINDER_MODEL, TEXT_MODEL)
         open_registry().delete_model(name, defaults=defaults)
         print(f"Deleted {name}.")
     else:

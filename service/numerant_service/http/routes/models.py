@@ -10,6 +10,7 @@ from numerant import limits
 from numerant.errors import InvalidInput, invalid_fields
 from numerant.registry.card import Card
 from numerant.registry.storage import checked_name
+from numerant.settings import FINDER_MODEL, TEXT_MODEL
 from numerant_service.http.examples import ModelName
 from numerant_service.http.problems import problems
 from numerant_service.http.services import Services, Svc
@@ -120,7 +121,7 @@ def delete_version(name: ModelName, version: str, services: Svc) -> Response:
 @router.delete("/{name}", status_code=204)
 def delete_model(name: ModelName, services: Svc) -> Response:
     """Delete a model for good, with all its versions and the images that they kept. A default model is refused."""
-    services.registry.delete_model(name, defaults=services.plane.defaults)
+    services.registry.delete_model(name, defaults=(*services.plane.defaults, FINDER_MODEL, TEXT_MODEL))
     services.models.refresh()
     return Response(status_code=204)
 

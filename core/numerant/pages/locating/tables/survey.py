@@ -11,8 +11,9 @@ from numerant.pages.locating.tables.flattening import View, flattened, level_vie
 from numerant.pages.locating.tables.leftovers import with_leftovers
 from numerant.pages.locating.tables.rules import Rules, rules_on
 from numerant.pages.models import PageModels
+from numerant.settings import FINDER_MODEL
 from numerant.tasks import FinderTask, Query
-from numerant.tasks.finder import FINDER_MODEL, PageMap
+from numerant.tasks.finder import PageMap
 
 FIRST_PIXELS, FEWEST_PIXELS, MOST_PIXELS = 1_200_000, 400_000, 5_000_000  # of a view
 LONGEST = 3200  # pixels
