@@ -178,8 +178,8 @@ class Registry:
         """Delete every version. `defaults` are the names that answer requests which name none."""
         if name in defaults:
             raise Conflict(
-                f"{name!r} answers the requests that name no model. Roll it back and delete its other versions, "
-                "or first make another model the default."
+                f"{name!r} answers the requests that name no model, or reads pages. Roll it back and delete its "
+                "other versions, or first make another model the default."
             )
         current, keys = self.pointer(name), self.storage.keys(f"models/{name}")
         if current:

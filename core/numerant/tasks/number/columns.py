@@ -36,6 +36,7 @@ BORROWED = 30  # cells' worth, at most, from other pages and fields
 MOST_TRUST = 100  # the odds by which a column can add to one reading's confidence against another's
 EXTRA_DIGIT = 0.25  # the network holds each further digit less against a reading than its one chance in ten would
 OVERLOOKED = 0.004  # how often the truth is a reading that the network gave no chance
+MISSED_POINT = 0.04  # the same, for a whole number among decimals: a point may be too faint to see at all
 
 
 class ColumnCell(NamedTuple):
@@ -80,7 +81,8 @@ def read_column(cells: Sequence[ColumnCell], known: Habits | None = None, *, of_
     """`known` comes from other cells than these. With `of_fields`, each row is one field of a form, page after page."""
     priors, habits = learn_column(cells, known, of_fields=of_fields)
     return ReadColumn(
-        [_reweighed(*each) for each in zip((cell.candidates for cell in cells), priors, strict=True)], habits.notation
+        [_reweighed(cell.candidates, own, habits.notation) for cell, own in zip(cells, priors, strict=True)],
+        habits.notation,
     )
 
 
@@ -130,7 +132,7 @@ class _Likeness:
 
     def __init__(self, teachers: Examples, of_fields: bool) -> None:
         self._teachers, self._of_fields = teachers, of_fields
-        self._bandwidth = _bandwidth(teachers)
+        self._steps, self._step = _bandwidth(teachers)
 
     def of(self, asked: Examples, is_total: Array) -> tuple[Array, Array]:
         """Both (candidates, teachers): the likelihood ratio that each gives, and how much of a say it has."""
@@ -140,10 +142,12 @@ class _Likeness:
         borrowed = np.minimum(1, BORROWED / (teachers.weight.sum() - near @ teachers.weight + 1e-6))
         say = np.where(near, ~(page & row), _column(borrowed))
 
-        bandwidth = np.maximum(self._bandwidth, asked.step / 2)
-        ratio = (asked.value[:, None] - teachers.value).astype(np.float32) / _column(bandwidth)
+        # Counted in units of the last digit. Otherwise 352 and 354 would seem far more alike than 3.52 and 3.54 do.
+        alike, unlike = (_column(np.maximum(self._steps * step, asked.step / 2)) for step in (asked.step, self._step))
+        bandwidth = np.where(style, alike, unlike)
+        ratio = (asked.value[:, None] - teachers.value).astype(np.float32) / bandwidth
         ratio = np.fmin(np.abs(ratio), FARTHEST) ** 2 + 2  # a NaN is as far as can be
-        ratio = _column(asked.step / asked.chance / bandwidth) / (ratio * np.sqrt(ratio))  # Student's t, 2 degrees
+        ratio = _column(asked.step / asked.chance) / (bandwidth * ratio * np.sqrt(ratio))  # Student's t, 2 degrees
         ratio *= np.where(style, np.float32(1 - SAME_SHAPE - OTHER_STYLE), np.float32(OTHER_STYLE))
         ratio += shape * _column(np.where(np.isnan(asked.value), 1, SAME_SHAPE) / SHAPE_PRIOR)
         ratio[is_total] = np.where(style[is_total], 1, OTHER_STYLE) / SHAPE_PRIOR
@@ -160,14 +164,16 @@ def _prior(likeness: tuple[Array, Array], votes: Array) -> Array:
     return np.asarray((ratio @ votes + OPEN_MIND) / (say @ votes + OPEN_MIND))
 
 
-def _bandwidth(teachers: Examples) -> float:
-    """Silverman's rule, on the spread of the middle half."""
+def _bandwidth(teachers: Examples) -> tuple[float, float]:
+    """In steps, by Silverman's rule on the middle half of the numbers that have the usual step; and that step."""
     numbers = teachers.only(~np.isnan(teachers.value))
-    if (count := numbers.weight.sum()) <= 0:
-        return 1.0
-    order = numbers.value.argsort()
+    if numbers.weight.sum() <= 0:
+        return 1, 1
+    steps, which = np.unique(numbers.step, return_inverse=True)
+    numbers = numbers.only(which == (usual := np.bincount(which, numbers.weight).argmax()))
+    order, count = numbers.value.argsort(), numbers.weight.sum()
     low, high = numbers.value[order[numbers.weight[order].cumsum().searchsorted([count / 4, count * 3 / 4])]]
-    return float(0.67 * (high - low) * max(count, 1) ** -0.2)
+    return float(0.67 * (high - low) * max(count, 1) ** -0.2 / steps[usual]), float(steps[usual])
 
 
 def spread_sample(count: int, most: int = MOST_TEACHERS) -> Array:
@@ -175,7 +181,9 @@ def spread_sample(count: int, most: int = MOST_TEACHERS) -> Array:
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
-def _reweighed(candidates: Sequence[Candidate], priors: list[float]) -> list[Candidate]:
+def _reweighed(
+    candidates: Sequence[Candidate], priors: list[float], notation: values.Notation | None
+) -> list[Candidate]:
     numeric = [at for at, each in enumerate(candidates) if _is_numeric(each)]
     if not priors:
         return list(candidates)
@@ -196,8 +204,10 @@ def _reweighed(candidates: Sequence[Candidate], priors: list[float]) -> list[Can
     trusting = [min(max(weight, best / MOST_TRUST), best * MOST_TRUST) for weight in choosing]
     # A true outlier looks just like a misreading, so whatever the column changes is left for a person or a sum.
     trusting[favourite] = max(trusting[favourite], best)
+    lacks_a_point = notation == "decimals" and candidates[favourite].text.lstrip("+-").isdigit()
+    overlooked = MISSED_POINT if lacks_a_point else OVERLOOKED
     # The readings that the search left out are much like those that it found.
-    return reweighed(candidates, choosing, trusting, unlisted_share(candidates) * no_number + OVERLOOKED)
+    return reweighed(candidates, choosing, trusting, unlisted_share(candidates) * no_number + overlooked)
 
 
 def _is_numeric(candidate: Candidate) -> bool:

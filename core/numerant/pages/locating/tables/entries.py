@@ -61,7 +61,7 @@ class Entries(NamedTuple):
 
 
 def entries_on(page_map: PageMap) -> Entries:
-    cores = page_map.entry > SURE
+    cores = _parted(page_map.entry > SURE)
     hazes, stats = components(page_map.entry > POSSIBLE)
     coreless = np.bincount(hazes[cores], minlength=len(stats)) == 0
     coreless[0] = False
@@ -77,6 +77,18 @@ def entries_on(page_map: PageMap) -> Entries:
     found = Entries(left - CORE * height, y - height / 2, right + CORE * height, y + height / 2, *kinds)
     # The smallest true core is a square, of twice CORE each way.
     return found.only(stats[1:, cv2.CC_STAT_AREA] * STRIDE**2 > np.maximum(0.3 * (2 * CORE * height) ** 2, 8))
+
+
+def _parted(cores: Array) -> Array:
+    """Where rows are tight, the cores of two may touch. They are parted where they are narrowest."""
+    labels, stats = components(cores)
+    for at in np.flatnonzero(stats[:, cv2.CC_STAT_HEIGHT] > 1.7 * np.median(stats[:, cv2.CC_STAT_HEIGHT]))[1:]:
+        left, top, width, height, _ = stats[at]
+        area = np.s_[top : top + height, left : left + width]
+        widths = (own := labels[area] == at).sum(axis=1)
+        widest = np.minimum(np.maximum.accumulate(widths), np.maximum.accumulate(widths[::-1])[::-1])
+        cores[area][own & (2 * widths < widest)[:, None]] = False
+    return cores
 
 
 def neighbours(entries: Entries, reach: float) -> Array:

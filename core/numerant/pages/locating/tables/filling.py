@@ -16,6 +16,7 @@ from numerant.pages.marks import BARE, Writing
 
 # In heights of the writing:
 ROOM = (1.2, 0.15)  # in a cut: beside the writing, for a faint point or sign; and above and below it
+HEADROOM = 0.4  # the most, where the cell has it to spare for a tall digit
 SEPARATE = 1.5  # a gap that parts two numbers
 CLEAR_OF_RULE = 3  # pixels
 CROWDED = "It holds separate numbers, so a column may have been missed."
@@ -66,7 +67,11 @@ def _around(pieces: list[Piece], cell: Array, before: list[Piece], after: list[P
     wide, tall = (share * max(each.height for each in pieces) for share in ROOM)
     start = max(left - wide, min(left - tall, cell[0, 0] + CLEAR_OF_RULE), *(min(left, p.right + tall) for p in before))
     end = min(right + wide, max(right + tall, cell[2, 0] - CLEAR_OF_RULE), *(max(right, p.left - tall) for p in after))
-    return corners_of((start, top - tall, end, bottom + tall))
+    spare = np.clip(
+        [top - cell[0, 1], cell[2, 1] - bottom], tall + CLEAR_OF_RULE, HEADROOM / ROOM[1] * tall + CLEAR_OF_RULE
+    )
+    above, below = spare - CLEAR_OF_RULE
+    return corners_of((start, top - above, end, bottom + below))
 
 
 def _stretched(cell: Array, pieces: list[Piece]) -> Array:

@@ -7,12 +7,11 @@ import numpy as np
 from numerant.arrays import Array
 from numerant.pages.locating.tables.entries import Entries, neighbours
 from numerant.pages.locating.tables.frames import Outline, ruled_outlines
-from numerant.pages.locating.tables.lining import Lines, edges, lines_in
+from numerant.pages.locating.tables.lining import SQUARES, Lines, edges, lines_in
 from numerant.pages.locating.tables.survey import Survey
 
 ROW_REACH, COLUMN_REACH = 16, 4.5  # in heights of the writing: how far apart neighbours in a table may be
 MARGIN = 0.3  # likewise: from the outermost writing to the edge of a table that has no frame
-SQUARES = 1.4  # likewise: an empty grid that is finer than this is squared paper
 MOST_TABLES = 400
 
 

@@ -14,6 +14,7 @@ from numerant.pages.locating.tables.survey import Survey
 
 RULED = 0.45  # the share of a table that a rule must run along
 PAST = 3  # in heights of the writing: how far a line runs past both ends of a table that it does not belong to
+SQUARES = 1.4  # likewise: a grid that is finer than this may be squared paper
 WORDS_COUNT = 0.25  # beside numbers, in placing rows and columns: headings and notes heed those less
 
 
@@ -37,7 +38,8 @@ class Lines(NamedTuple):
 def lines_in(box: Array, entries: Entries, survey: Survey) -> Lines:
     """`entries` are the sure ones within the box."""
     size = entries.size if entries.total else survey.size
-    xs = _columns(_ruled(survey.down, box[[1, 0, 3, 2]], entries.transposed(), size), entries, size)
+    ruled = _ruled(survey.down, box[[1, 0, 3, 2]], entries.transposed(), size)
+    xs = _columns(_without_squares(ruled, entries, size), entries, size)
     ys = _rows(_ruled(survey.across, box, entries, size), xs, entries, size)
     ys = _without_gaps(ys, xs, entries, survey.down, size)
     return Lines(_without_gaps(xs, ys, entries.transposed(), survey.across, size), ys)
@@ -75,6 +77,19 @@ def _ruled(rules: Rules, box: Array, entries: Entries, size: float) -> Array:
         if 2 * np.count_nonzero(off < 0.3 * entries.height) <= np.count_nonzero(off < entries.height + size):
             kept.append(y)
     return np.array([top, *kept, bottom])
+
+
+def _without_squares(ruled: Array, entries: Entries, size: float) -> Array:
+    """Lines a digit apart that numbers run across are squared paper, or boxes for the digits of one number."""
+    ends = np.flatnonzero(np.diff(np.diff(ruled) < SQUARES * size, prepend=False, append=False))
+    kept = np.ones(len(ruled), bool)
+    for first, last in ends.reshape(-1, 2):
+        own = entries.only((entries.x > ruled[first]) & (entries.x < ruled[last]) & ~entries.wordy)
+        crossed = np.searchsorted(ruled, own.left + 0.3 * size) < np.searchsorted(ruled, own.right - 0.3 * size)
+        if last - first > 1 and crossed.sum() >= max(2, 0.2 * own.total):
+            kept[first : last + 1] = False
+    kept[[0, -1]] = True
+    return np.asarray(ruled[kept])
 
 
 def _columns(ruled: Array, entries: Entries, size: float) -> Array:

@@ -27,7 +27,8 @@ MARKED_NUMBERS = {
     "underlined": 1.3,
     "struck": 2.2,
     "corrected": 5,
-    "guarded": 1.8,
+    "guarded": 1.2,
+    "negative": 4,
     "holed": 0.9,
     "lettered": 1.3,
     "bracketed": 0.7,
@@ -42,7 +43,7 @@ NO_NUMBERS = {
     "dash": 1,
     "slash": 1.2,
     "tick": 0.6,
-    "hole": 0.7,
+    "hole": 0.3,
     "speck": 0.5,
     "letters": 1.2,
     "word": 1.5,
@@ -51,7 +52,7 @@ NO_NUMBERS = {
 ENTRIES = {"plain": 76, "lookalike": 3, **MARKED_NUMBERS, **NO_NUMBERS}
 TYPED = ("unit", "label", "word", "capital")
 # Numbers that are easily taken for a ditto, a slash, a hole or a letter. They must be as well known as those are.
-LOOKALIKES = {"11": 9, "1": 5, "0": 5, "8": 1.5, "5": 0.5, "6": 0.5, "4": 0.5, "111": 0.7, "10": 0.7, "00": 0.6}
+LOOKALIKES = {"11": 9, "1": 5, "0": 8, "8": 1.5, "5": 0.5, "6": 0.5, "4": 0.5, "111": 0.7, "10": 0.7, "00": 0.6}
 UNITS = {"kg": 2, "cm": 2, "m": 1, "g": 1, "$": 2, "£": 1, "#": 1, "<": 1, ">": 1}
 LETTERS = ascii_letters.translate(str.maketrans("", "", "lo")) + 2 * ascii_uppercase + "BBBDDGSSZ"
 SPECKLED_SHARE = 0.12
@@ -81,7 +82,7 @@ def entry(writer: Writer, kind: str | None = None, *, plain: bool = False) -> En
 
 
 def _short_number(rng: np.random.Generator) -> str:
-    return quantity("112223", rng) if rng.random() < 0.75 else texts.number_text("decimal", rng)
+    return quantity("112223", rng) if rng.random() < 0.7 else texts.number_text("decimal", rng).lstrip("-")
 
 
 def _marked(form: str, writer: Writer) -> Entry:
@@ -101,9 +102,12 @@ def _marked(form: str, writer: Writer) -> Entry:
         case "corrected":
             return _with_mistake(ink, writer), text
         case "guarded":
-            place, gap, level = rng.integers(3), rng.uniform(0.1, 0.6), rng.uniform(0.35, 0.8)
-            ink = beside(lone_marks.guard(writer), ink, gap, level) if place != 0 else ink
-            return beside(ink, lone_marks.guard(writer), gap, level) if place != 1 else ink, text
+            # A stroke that only comes before a number may be its sign, which must never be learnt as nothing.
+            gap, level = rng.uniform(0.1, 0.6), rng.uniform(0.35, 0.8)
+            ink = beside(lone_marks.guard(writer), ink, gap, level) if rng.random() < 0.5 else ink
+            return beside(ink, lone_marks.guard(writer), gap, level), text
+        case "negative":  # its sign may be long, low and far off
+            return beside(lone_marks.minus(writer), ink, rng.uniform(0.08, 0.8), rng.uniform(0.35, 0.95)), f"-{text}"
         case "holed":
             pair = [lone_marks.punch_hole(rng), _often_paler(ink, rng)][:: 1 if rng.random() < 0.75 else -1]
             return beside(pair[0], pair[1], rng.uniform(0.1, 1.2), rng.uniform(-0.3, 1.3)), text

@@ -12,7 +12,8 @@ from numerant_training.datasets.synthesis.pen import crop
 from numerant_training.datasets.synthesis.strokes import spline
 
 SLASH_SLANTS = (10, 48)  # degrees from level; a steeper stroke may be a 1
-GUARD_LENGTHS = (1.4, 3.2)  # digit heights; a shorter stroke may be a minus
+GUARD_LENGTHS = (1.4, 3.2)  # digit heights
+MINUS_LENGTHS = (0.45, 1.7)
 
 
 def ditto(writer: Writer) -> Ink:
@@ -49,6 +50,10 @@ def slash(writer: Writer) -> Ink:
 
 def guard(writer: Writer) -> Ink:
     return _stroke(writer.rng.uniform(*GUARD_LENGTHS), writer.rng.normal(0, 2.5), writer)
+
+
+def minus(writer: Writer) -> Ink:
+    return _stroke(writer.rng.uniform(*MINUS_LENGTHS), writer.rng.normal(1, 5), writer)
 
 
 def tick(writer: Writer) -> Ink:

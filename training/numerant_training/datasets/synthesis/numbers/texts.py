@@ -16,7 +16,7 @@ KINDS = {
     "raised point": 8,
     "signed": 6,
     "degrees": 4,
-    "per cent": 4,
+    "per cent": 5,
 }
 CLOSINGS = {"": 55, ".": 16, "-": 8, ".-": 9, "._": 2, "=": 6, ",": 2, ",-": 2}
 READ_AS = str.maketrans("=_·'", "--.,")  # two ways to close a sum, a raised point, and a thousands mark

@@ -88,6 +88,8 @@ def _heights(text: str, rng: np.random.Generator) -> Array:
         heights[[symbol == "0" for symbol in text]] *= rng.uniform(0.5, 0.9)
     if rng.random() < 0.2:  # or give some digits long tails
         heights[[symbol in "345679" for symbol in text]] *= rng.uniform(1.1, 1.45)
+    elif rng.random() < 0.1:  # or very long ones, as in East Asia
+        heights[[symbol in "79" for symbol in text]] *= rng.uniform(1.35, 1.8)
     elif rng.random() < 0.25:  # or begin large and tail off
         heights *= np.linspace(rng.uniform(1, 1.25), rng.uniform(0.7, 1), len(text))
     return heights
