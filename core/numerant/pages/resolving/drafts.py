@@ -18,6 +18,7 @@ from numerant.tasks.number.evidence import judge
 from numerant.tasks.number.rules import NO_RULES, Rules
 
 SURELY_NOTHING = 0.9  # that a mark is a dash, a slash or crosses. It is high, since a slash is much like a 1
+SURELY_WRITING = 0.98
 NOTHING_MARKS = "-/ "
 UNUSUAL = "It is unlike the rest of its column."
 
@@ -119,11 +120,14 @@ class Draft:
         assert reading.status != "invalid"
         cell = self.cell(reading.text, reading.status, reading.confidence, reading.alternatives)
         cell.value, cell.digits, cell.detail = reading.value, reading.digits, reading.detail
+        is_overlooked = isinstance(self.found.address, CellAddress) and not self.found.inked  # by the finder
         if self.is_nought(best.text) or (best.text == values.DITTO and self.above):  # a number, with no digit
             cell.status, cell.detail = "ok" if best.confidence >= threshold else "uncertain", None
             cell.value = 0 if self.is_nought(best.text) else None
         elif cell.status == "ok" and self.found.lines > 1:
             doubt(cell, "It holds more than one line of writing.")
+        elif cell.status == "ok" and is_overlooked and cell.confidence < SURELY_WRITING:
+            doubt(cell, "It is faint, and may be a stray mark.")
         elif cell.status == "uncertain" and not cell.detail and (favourite := self.favourite):
             if self.value_of(favourite.text) != self.value_of(best.text):
                 cell.detail = f"Alone it reads as {favourite.text or 'empty'}, but {best.text} fits better."

@@ -18,6 +18,7 @@ from numerant.pages.locating.tables.survey import Survey, survey_of
 from numerant.pages.marks import Writing
 from numerant.pages.models import PageModels
 
+SMOOTH, ROUGHER = 4, 2.5  # levels of the finder's picture; and times the roughness of the largest table's paper
 STRAY_ROOM = (0.4, 0.15)  # in heights of the writing: beside it, and above and below it
 
 
@@ -26,7 +27,22 @@ def find_tables(page: Page, models: PageModels) -> Layout:
     tables = tables_of(survey)
     # A lone row or column of boxes is a table only on a page that has no better one.
     tables = [each for each in tables if min(each.shape) > 1] or [each for each in tables if max(each.shape) > 2]
+    if tables:  # cloth and wood may pass for small tables and strays, but they are rougher than the paper
+        largest = max((each.box for each in tables), key=lambda box: np.prod(box[2:] - box[:2]))
+        roughest = ROUGHER * _roughness(survey, largest)
+        tables = [each for each in tables if _roughness(survey, each.box) <= roughest]
+        entries, reach = survey.entries, 2 * survey.size * np.array([-1, -1, 1, 1])
+        kept = np.any([entries.within(each.box) for each in tables], axis=0)
+        kept[~kept] = [_roughness(survey, box + reach) <= roughest for box in entries.boxes[~kept]]
+        survey = survey._replace(entries=entries.only(kept))
     return _layout(survey, [each.crossings for each in tables])
+
+
+def _roughness(survey: Survey, box: Array) -> float:
+    """The spread among its lighter pixels, which no ink has a part in."""
+    left, top, right, bottom = box.clip(0).astype(int).tolist()
+    levels = survey.ink[top:bottom:2, left:right:2]
+    return max(SMOOTH, float(np.ptp(np.quantile(levels, (0.08, 0.35))))) if levels.size else SMOOTH
 
 
 def regions_in(page: Page, models: PageModels, grids: Sequence[Array]) -> Layout:

@@ -10,7 +10,8 @@ from numerant.pages.locating.tables.rules import Rules
 from numerant.preprocessing.page import PAPER
 
 # In heights of the writing:
-SHORTEST, TALLEST, WIDEST = 0.55, 2, 5
+SHORTEST, TALLEST, WIDEST = 0.5, 2.5, 5
+RULE = 2  # the shortest
 RULE_REACH = 3  # pixels to each side of a rule that are taken for it
 DARK = 0.45  # of the usual darkness of the writing
 WHITE = 4  # a level below which a pixel is half as bright again as its ground, as white print on a band is
@@ -27,13 +28,13 @@ def with_leftovers(entries: Entries, ink: Ink, across: Rules, down: Rules) -> En
         written[top:bottom, left:right] = True
     dark = ink > PAPER + DARK * (np.quantile(peaks, 0.25) - PAPER)
     # A rule that runs across is wiped, and a stroke that it cut is mended.
-    level = _along(across.only(across.length > TALLEST * size), ink.shape)
+    level = _along(across.only(across.length > RULE * size), ink.shape)
     beside = cv2.morphologyEx((dark & ~level).view(np.uint8), cv2.MORPH_CLOSE, kernel(1, 2 * RULE_REACH + 3))
-    upright = _along(down.only(down.length > TALLEST * size), ink.shape[::-1]).T
-    labels, stats = components((dark & beside.view(bool) & ~upright) | (ink < WHITE))
+    upright = _along(down.only(down.length > RULE * size), ink.shape[::-1]).T
+    labels, stats = components(((dark & beside.view(bool) & ~upright) | (ink < WHITE)) & ~written)
     left, top, width, height, _ = stats.T.astype(float)
     lone = (height > SHORTEST * size) & (height < TALLEST * size) & (width < WIDEST * size)
-    lone[labels[written]] = False
+    lone[0] = False
     no = np.zeros(len(stats), bool)
     marks = Entries(left - 2, top - 1, left + width + 1, top + height, no, ~no, no).only(lone)
     return Entries(*map(np.concatenate, zip(entries, marks, strict=True)))

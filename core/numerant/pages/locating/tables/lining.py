@@ -67,7 +67,7 @@ def _ruled(rules: Rules, box: Array, entries: Entries, size: float) -> Array:
     long, runs_past = shares[:, 1] > RULED, shares[:, ::2].min(axis=1, initial=1) > 0.9
     if long.any():  # a bracket is shorter than the rules, and stops short of both ends, as one by merged cells does not
         ends = rules.drawn(line, np.array([left, left + size, right - size, right]))[:, ::2].max(axis=1) > 0.5
-        long &= ends | (shares[:, 1] > 0.65 * np.median(shares[long, 1]))
+        long &= ends | (shares[:, 1] > 0.8 * np.median(shares[long, 1]))
     if long.sum() > 3 and runs_past[long].sum() == 1:  # a scanner's streak, or a margin
         long &= ~runs_past
     kept = []
@@ -95,7 +95,7 @@ def _without_squares(ruled: Array, entries: Entries, size: float) -> Array:
 def _columns(ruled: Array, entries: Entries, size: float) -> Array:
     """Between two rules there may be several columns, but it takes plainer gaps to show that where rules are many."""
     usual = float(np.median(np.diff(ruled))) if len(ruled) > 3 else 0
-    pairs = neighbours(entries, ruled[-1] - ruled[0])
+    pairs, fullest = neighbours(entries, ruled[-1] - ruled[0]), np.histogram(entries.x, ruled)[0].max()
 
     def parted(left: float, right: float) -> list[float]:
         inside = (entries.x >= left) & (entries.x < right)
@@ -116,7 +116,9 @@ def _columns(ruled: Array, entries: Entries, size: float) -> Array:
             wide = numeric & (ends - starts > 1.3 * size)
             roomy = np.minimum(places - left, right - places) > 0.7 * usual
             between = np.where(roomy, between, _covering(places, starts[wide], ends[wide]))
-            enough = (between >= 3) & (2 * between > 0.6 * own.total * min(1, 2 * usual / (right - left)))
+            enough = (between >= max(3, 0.2 * fullest)) & (
+                2 * between > 0.6 * own.total * min(1, 2 * usual / (right - left))
+            )
         else:
             sides = np.searchsorted(np.sort(own.x), places)
             clear = _covering(places, own.left - size / 2, own.right + size / 2) == 0

@@ -3,12 +3,11 @@
 from math import sqrt
 from typing import NamedTuple
 
-import numpy as np
-
-from numerant.arrays import Picture
-from numerant.pages.locating.tables.entries import SURE, USUAL_SIZE, Entries, entries_on
+from numerant.arrays import Ink, Picture
+from numerant.pages.locating.tables.entries import USUAL_SIZE, Entries, entries_on
 from numerant.pages.locating.tables.flattening import View, flattened, level_view
 from numerant.pages.locating.tables.leftovers import with_leftovers
+from numerant.pages.locating.tables.orientation import CLEAR, is_sideways, upright_lead
 from numerant.pages.locating.tables.rules import Rules, rules_on
 from numerant.pages.models import PageModels
 from numerant.settings import FINDER_MODEL
@@ -19,7 +18,6 @@ FIRST_PIXELS, FEWEST_PIXELS, MOST_PIXELS = 1_200_000, 400_000, 5_000_000  # of a
 LONGEST = 3200  # pixels
 LOOKS = 3
 FLAT = 0.2  # of the writing's size: how far from straight a view's lines may be
-CLEAR = 0.15  # how far from an even vote the way up must be
 
 
 class Survey(NamedTuple):
@@ -27,6 +25,7 @@ class Survey(NamedTuple):
 
     page: Picture
     view: View
+    ink: Ink  # as the finder saw it
     entries: Entries
     across: Rules
     down: Rules
@@ -37,38 +36,31 @@ class Survey(NamedTuple):
 def survey_of(page: Picture, models: PageModels) -> Survey:
     finder = models.named(FINDER_MODEL).doing(FinderTask)
     view = level_view(page, min(sqrt(FIRST_PIXELS / page.size), LONGEST / max(page.shape), 3))
+    lead = None  # of the way up that has been chosen
     for look in range(1, LOOKS + 1):
         ink = finder.task.prepare(view.draw(page))
         page_map: PageMap = finder.answer([(ink, Query())])[0]
         on_page = view.on_page(page, page_map.entry.shape)
         for plane in (page_map.entry, page_map.across, page_map.down):
             plane *= on_page
-        entries, (quarters, sure) = entries_on(page_map), _way_up(page_map)
+        entries = entries_on(page_map)
         if look == LOOKS:
             break
-        if quarters % 2:  # its entries are not to be trusted
-            view = view.turned(-quarters)
+        if lead is None and is_sideways(page_map):  # its entries are not to be trusted
+            view = view.turned(1)
             continue
-        flat, bent = flattened(view, page_map, entries)
+        vote = lead or upright_lead(page, view, page_map, entries, models.numbers)
+        (flat, bent), lead = flattened(view, page_map, entries), abs(vote)
         zoom = _zoom(flat, entries.size)
-        if not quarters and bent < FLAT * look * entries.size and 0.75 < zoom < 1.2:
+        if vote >= 0 and bent < FLAT * look * entries.size and 0.75 < zoom < 1.2:
             break
-        view = flat.zoomed(zoom).turned(quarters)
+        view = flat.zoomed(zoom).turned(2 * (vote < 0))
     size = entries.size
     across, down = rules_on(page_map.across, 1.2 * size), rules_on(page_map.down.T, 1.2 * size)
     entries = with_leftovers(entries, ink, across, down)
-    return Survey(page, view, entries, across, down, size, sure and not quarters)
+    return Survey(page, view, ink, entries, across, down, size, (lead or 0) > CLEAR)
 
 
 def _zoom(view: View, size: float) -> float:
     least, most = (sqrt(pixels / view.size.prod()) for pixels in (FEWEST_PIXELS, MOST_PIXELS))
     return float(min(max(USUAL_SIZE / size, min(least, 1)), most, LONGEST / view.size.max()))
-
-
-def _way_up(page_map: PageMap) -> tuple[int, bool]:
-    """By how many quarters the writing has been turned anticlockwise, and whether that is clear."""
-    cores = page_map.entry > SURE
-    if not cores.any():
-        return 0, True
-    sideways, inverted = (float(np.mean(plane[cores])) for plane in (page_map.sideways, page_map.inverted))
-    return (sideways > 0.5) + 2 * (inverted > 0.5), min(abs(sideways - 0.5), abs(inverted - 0.5)) > CLEAR
