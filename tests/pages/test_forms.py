@@ -1,4 +1,5 @@
 import csv
+import json
 from itertools import product
 
 import numpy as np
@@ -158,3 +159,13 @@ def test_columns_of_bold_writing_do_not_pull_a_sheet_out_of_place(models):
 
     assert region.doubt is None
     assert np.abs(region.corners[0] - (xs[0], ys[0])).max() < 3
+
+
+def test_on_a_filled_tally_sheet_the_numbers_are_proposed_and_not_its_squares(models):
+    folder = data_file("judge/pages/tally-photos")
+    wanted = [each["box"] for each in json.loads((folder / "form.json").read_text())["fields"]]
+
+    fields = make_form([("", load_page(folder / "TPS_002.jpg"))], Definition(), models).definition.fields
+
+    assert len(fields) <= 9
+    assert all(any(np.abs(np.subtract(each.box, box)).max() < 12 for each in fields) for box in wanted)

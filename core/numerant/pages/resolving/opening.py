@@ -13,7 +13,7 @@ from numerant.pages.resolving.corrections import Correction, Place, laid_on, pla
 from numerant.pages.resolving.drafts import Draft, doubt
 from numerant.pages.resolving.kinds import open_draft
 from numerant.pages.resolving.layouts import Rows, fit, tables_of
-from numerant.pages.resolving.words import is_words_alone, words_in
+from numerant.pages.resolving.words import SURE_NUMBER, is_words_alone, signs_of, words_in
 from numerant.tasks.number.rules import Rules
 
 ALIGNED = 0.15  # of a field's width: how far the sides of the fields in one column of a form may differ
@@ -78,7 +78,7 @@ class Opener:
         for region in regions:
             if isinstance(region.address, FieldAddress):
                 draft(region, self.definition.by_name[region.address.name])
-            elif isinstance(region.address, StrayAddress) and (region.address in laid or may_be_a_number(region)):
+            elif isinstance(region.address, StrayAddress) and (region.address in laid or _is_a_stray_number(region)):
                 stray = draft(region)
                 stray.decided = stray.decided or doubt(stray.finished(), STRAY)
         return opened
@@ -106,6 +106,11 @@ class Opener:
             return placed
         page.misfits.append(f"table {number} is not the form's: {placed}")
         return None
+
+
+def _is_a_stray_number(region: Recognised) -> bool:
+    """What the finder took for a word has to read surely as a number."""
+    return may_be_a_number(region) and (region.inked or signs_of(region).number >= SURE_NUMBER)
 
 
 def may_be_a_number(region: Recognised) -> bool:

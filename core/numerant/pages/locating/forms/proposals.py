@@ -7,19 +7,23 @@ from typing import Any
 import cv2
 import numpy as np
 
-from numerant.arrays import Array, Ink
+from numerant.arrays import Array, Ink, Picture
 from numerant.pages.cutting import cut, read_cuts
 from numerant.pages.definition import FormField
 from numerant.pages.geometry import Box, bounds, components, corners_of, kernel
 from numerant.pages.locating.forms.form import FormPage
 from numerant.pages.locating.forms.spaces import Space, is_apart, overlap, spaces_on
-from numerant.pages.locating.tables.survey import Survey, survey_of
+from numerant.pages.locating.tables.entries import Entries, neighbours
+from numerant.pages.locating.tables.survey import survey_of
 from numerant.pages.models import PageModels
+from numerant.registry.model import Model
 from numerant.tasks import Query
 from numerant.tasks.base import FOREIGN
 
-ROOM = (1, 0.4)  # around a number that is in no box, in its own heights: beside it, and above and below it
-LEGIBLE = 0.5  # the confidence from which writing is taken for a number
+SPACED = 1.7  # in their own heights: the widest gap between the digits of a number
+VOTING_SHEETS = 5
+ROOM = (0.5, 0.3)  # around a number that is in no box, in its own heights: beside it, and above and below it
+LEGIBLE = 0.4  # the confidence from which writing is taken for a number
 
 
 def propose(pages: list[FormPage], inks: list[list[Ink]], models: PageModels) -> list[FormField]:
@@ -37,57 +41,72 @@ def propose(pages: list[FormPage], inks: list[list[Ink]], models: PageModels) ->
 
 
 def _places(page: FormPage, sheets: list[Ink], models: PageModels) -> list[Space]:
-    survey = survey_of(page.reference, models)
+    survey, model = survey_of(page.reference, models), models.numbers
     spaces, size = spaces_on(survey), (page.reference.shape[1], len(page.reference))
-    squares, spaces = [each for each in spaces if each.is_square], [each for each in spaces if not each.is_square]
-    numbers = _numbers_on(survey, models)
-    # Tallies pass for 11 and 111 now and then. A grid of squares that is really for numbers is full of them.
-    if 2 * sum(_holds(each, numbers) for each in squares) > sum(not each.empty for each in squares):
-        spaces, squares = spaces + squares, []
-    differing = _written(page, sheets, sqrt(page.reference.size) / 100) if len(sheets) > 1 else []
-    numbers, differing = ([box for box in each if is_apart(box, squares)] for each in (numbers, differing))
+    entries = survey.entries.only(survey.entries.by_hand)
+    apart, together = (
+        [bounds(each, size) for each in survey.view.to_page(corners_of(own))]
+        for own in (entries.only(entries.sure & ~entries.wordy).boxes, _joined(entries))
+    )
 
-    filled = [
-        each
-        for each in spaces
-        if _holds(each, numbers + differing) or (each.cells and not each.empty and _has_digits(each, page, models))
-    ]
-    rows, used = (Counter(each.column for each in own if each.column) for own in (spaces, filled))
-    # On a filled sheet, an empty cell is a field only in a column that is in use.
-    kept = filled + [
-        each
-        for each in spaces
-        if each.empty
-        and each not in filled
-        and not (used and each.column and 2 * used[each.column] < rows[each.column])
-    ]
-    room = (np.add(box, np.outer((-1, 1), ROOM).ravel() * (box[3] - box[1])) for box in numbers)
-    for box in [*differing, *(bounds(corners_of(each), size) for each in room)]:
+    # A table's column is in use if most of it holds numbers. Its other cells are then fields too.
+    numbers = _legible(apart, page.reference, model)
+    rows, used = (
+        Counter(each.column for each in spaces),
+        Counter(each.column for each in spaces if _holds(each, numbers)),
+    )
+    in_use = [each for each in spaces if each.column and 2 * used[each.column] >= rows[each.column] > 2]
+    kept = [each for each in in_use if each.empty or _holds(each, numbers)]
+    boxed = _legible([each.box for each in spaces if each.cells and not each.empty], page.reference, model, 0)
+    kept += [each for each in spaces if each.cells and (each.empty or each.box in boxed)]
+
+    numbers = _legible([box for box in together if is_apart(box, kept)], page.reference, model)
+    if len(sheets) > 1:
+        differing = _written(page, sheets, sqrt(page.reference.size) / 100)
+        votes = Counter(box for ink in sheets[:VOTING_SHEETS] for box in _legible(differing, ~ink, model))
+        numbers += [box for box, count in votes.items() if count > 1]
+    for box in numbers:
+        room = np.add(box, np.outer((-1, 1), ROOM).ravel() * (box[3] - box[1]))
         if is_apart(box, kept):
-            kept.append(Space(box))
-    return kept
+            own = (each for each in spaces if _holds(each, [box], 0.85))
+            kept.append(next(own, Space(bounds(corners_of(room), size))))
+    # On a filled sheet, a table that nobody wrote numbers in is not for them.
+    is_filled = any(not each.empty for each in kept) or len(numbers) > 2
+    empty = (each for each in spaces if each.empty and not (each.is_square or (is_filled and each.column)))
+    return kept + [each for each in empty if is_apart(each.box, kept)]
 
 
-def _numbers_on(survey: Survey, models: PageModels) -> list[Box]:
-    """That are written by hand."""
-    entries = survey.entries.only(survey.entries.sure & survey.entries.by_hand & ~survey.entries.wordy)
-    corners = survey.view.to_page(corners_of(entries.boxes))
-    readings = read_cuts(models.numbers, ((cut(survey.page, each), Query()) for each in corners))
+def _joined(entries: Entries) -> Array:
+    """Their boxes. Digits that stand in boxes, or wide apart, are one number."""
+    boxes, height = entries.boxes, entries.height
+    is_short = entries.right - entries.left < 1.8 * height
+    pairs = neighbours(entries, SPACED * float(height.max(initial=0)))
+    for before, after in sorted(pairs.tolist(), key=lambda pair: entries.left[pair[0]]):
+        low, high = sorted(height[[before, after]])
+        if (
+            is_short[[before, after]].all()
+            and entries.left[after] - entries.right[before] < SPACED * high
+            and 1.5 * low > high
+        ):
+            boxes[after] = (*np.fmin(*boxes[[before, after], :2]), *np.fmax(*boxes[[before, after], 2:]))
+            boxes[before] = np.nan
+    return np.asarray(boxes[~np.isnan(boxes[:, 0])])
+
+
+def _legible(boxes: list[Box], picture: Picture, model: Model, least: float = LEGIBLE) -> list[Box]:
+    """Those that hold a number. A tally passes for 11 or 111, and a blot for one digit."""
+    readings = read_cuts(model, ((cut(picture, corners_of(box)), Query()) for box in boxes))
     return [
-        bounds(own, survey.page.shape[::-1])
-        for own, each in zip(corners, readings, strict=True)
-        if each.digits and FOREIGN not in each.text and each.confidence > LEGIBLE
+        box
+        for box, each in zip(boxes, readings, strict=True)
+        if each.digits and FOREIGN not in each.text and each.text.strip("1/ ")
+        if each.confidence > (least if len(each.text) > 1 else sqrt(sqrt(least)))
     ]
 
 
-def _has_digits(space: Space, page: FormPage, models: PageModels) -> bool:
-    (reading,) = read_cuts(models.numbers, [(cut(page.reference, corners_of(space.box)), Query())])
-    return bool(reading.digits)
-
-
-def _holds(space: Space, written: list[Box]) -> bool:
+def _holds(space: Space, written: list[Box], share: float = 0.5) -> bool:
     """A box that is far taller than its writing is a frame around fields."""
-    heights = [each[3] - each[1] for each in written if overlap(space.box, each) > 0.5]
+    heights = [each[3] - each[1] for each in written if overlap(space.box, each) > share]
     return bool(heights) and max(heights) > 0.25 * (space.box[3] - space.box[1])
 
 

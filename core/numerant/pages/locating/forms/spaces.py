@@ -16,6 +16,7 @@ from numerant.pages.locating.tables.survey import Survey
 
 HEIGHTS = (1.2, 16)  # of a space, in hundredths of the sheet's side
 FOR_A_DIGIT = 1.35  # a box that is no wider than this, for its height
+WIDEST_BOX = 1.6  # likewise, of boxes that stand in a row by themselves
 SQUARES = 5  # a grid of such boxes that has this many each way is for tallies, or is squared paper
 
 
@@ -84,7 +85,7 @@ def _rows_of_boxes(picture: Picture, size: tuple[int, int], unit: float) -> Iter
     found = []
     for at, outline in enumerate(outlines):
         left, top, width, height = cv2.boundingRect(outline)
-        is_hole = nesting[0, at, 3] >= 0 and 2 * unit < height < 12 * unit and 0.5 < width / height < FOR_A_DIGIT
+        is_hole = nesting[0, at, 3] >= 0 and 2 * unit < height < 12 * unit and 0.5 < width / height < WIDEST_BOX
         if is_hole and cv2.contourArea(cv2.convexHull(outline)) > 0.84 * width * height:
             found.append((left, top, width, height))
     boxes = np.reshape(sorted(found)[: 2 * limits.FORM_FIELDS], (-1, 4))

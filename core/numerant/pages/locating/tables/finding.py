@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from numerant import limits
 from numerant.arrays import Array
 from numerant.errors import TooLarge
 from numerant.inputs.documents import Page
-from numerant.pages.geometry import corners_of
+from numerant.pages.geometry import corners_of, kernel
 from numerant.pages.layout import Layout, Region, StrayAddress
 from numerant.pages.locating.tables.entries import Entries
 from numerant.pages.locating.tables.filling import fill
@@ -18,7 +19,8 @@ from numerant.pages.locating.tables.survey import Survey, survey_of
 from numerant.pages.marks import Writing
 from numerant.pages.models import PageModels
 
-SMOOTH, ROUGHER = 4, 2.5  # levels of the finder's picture; and times the roughness of the largest table's paper
+SMOOTH, ROUGHER = 4, 2.5  # levels of grey; and times the roughness of the largest table's paper
+PHRASE = 6  # in heights of the writing. What the finder takes for a shorter word may be a number
 STRAY_ROOM = (0.4, 0.15)  # in heights of the writing: beside it, and above and below it
 
 
@@ -39,10 +41,12 @@ def find_tables(page: Page, models: PageModels) -> Layout:
 
 
 def _roughness(survey: Survey, box: Array) -> float:
-    """The spread among its lighter pixels, which no ink has a part in."""
+    """How much the light changes from one pixel to the next, in its calmer parts."""
     left, top, right, bottom = box.clip(0).astype(int).tolist()
-    levels = survey.ink[top:bottom:2, left:right:2]
-    return max(SMOOTH, float(np.ptp(np.quantile(levels, (0.08, 0.35))))) if levels.size else SMOOTH
+    if min((part := survey.grey[top:bottom, left:right]).shape) < 3:
+        return SMOOTH
+    changes = cv2.morphologyEx(part, cv2.MORPH_GRADIENT, kernel(3, 3))
+    return max(SMOOTH, float(np.quantile(changes[::2, ::2], 0.25)))
 
 
 def regions_in(page: Page, models: PageModels, grids: Sequence[Array]) -> Layout:
@@ -67,8 +71,10 @@ def _layout(survey: Survey, grids: list[Array]) -> Layout:
 
 
 def _strays(entries: Entries, survey: Survey) -> list[Region]:
-    entries = entries.only(entries.sure & ~entries.wordy)
+    entries = entries.only(entries.sure & ~(entries.wordy & (entries.right - entries.left > PHRASE * entries.height)))
     entries = entries.only(np.lexsort((entries.x, entries.y // (2 * survey.size))))
     room = entries.height[:, None] * STRAY_ROOM
     corners = survey.view.to_page(corners_of(entries.boxes + np.hstack([-room, room])))
-    return [Region(StrayAddress(at), each, Writing(False, True, 1)) for at, each in enumerate(corners, 1)]
+    return [
+        Region(StrayAddress(at + 1), each, Writing(False, not entries.wordy[at], 1)) for at, each in enumerate(corners)
+    ]

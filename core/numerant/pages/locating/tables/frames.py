@@ -16,6 +16,7 @@ TOUCH = 0.6  # a rule that stops this short of another still meets it
 DOUBLE = 0.55  # two rules that are closer than this are one
 LONG = 4  # no stroke of writing is this long
 SET_APART = 4  # the most that lies between a table and its row of totals
+SHARED = 0.7  # of their rules, by two parts of one table
 GRAIN = 4  # pixels, of the picture on which rules are joined
 
 
@@ -72,7 +73,7 @@ def _sections(across: Rules, down: Rules, size: float) -> Iterator[Outline]:
         elif here.sum() > 0.5 * seen.sum():
             seen = seen | here
         last = band if here.sum() > 2 else last
-    for first, end in pairwise([*starts, bands[-1] + 1]):
+    for first, end in pairwise(_distinct([*starts, bands[-1] + 1], present, np.diff(stops))):
         heights, own = np.diff(stops)[first:end], present[first:end]
         # Its own rules are about as long as its fullest bands are tall. A margin, or a streak, may be far longer.
         full = own.sum(axis=1) >= 0.5 * own.sum(axis=1).max()
@@ -81,6 +82,18 @@ def _sections(across: Rules, down: Rules, size: float) -> Iterator[Outline]:
             kept = first + np.flatnonzero(full | own[:, used[[0, -1]]].all(axis=1))
             box = np.array([xs[used[0]], stops[kept[0]], xs[used[-1]], stops[kept[-1] + 1]])
             yield _outline(box, across, size)
+
+
+def _distinct(starts: list[int], present: Array, heights: Array) -> list[int]:
+    """Faint rules come and go from band to band. Over whole sections, it shows that they are the same ones."""
+    kept = starts[:1]
+    for start, end in pairwise(starts[1:]):
+        above, below = (
+            heights[a:b] @ present[a:b] > 0.2 * heights[a:b].sum() for a, b in ((kept[-1], start), (start, end))
+        )
+        if (above & below).sum() < SHARED * min(above.sum(), below.sum()):
+            kept.append(start)
+    return [*kept, starts[-1]]
 
 
 def _outline(box: Array, across: Rules, size: float) -> Outline:

@@ -37,7 +37,22 @@ def tables_of(survey: Survey) -> list[Lines]:
 
     take(ruled_outlines(survey))
     take(list(_blocks(entries.only(free), survey)))
-    return _in_reading_order(tables)
+    return _in_reading_order(_rejoined(tables, entries, survey.size))
+
+
+def _rejoined(tables: list[Lines], entries: Entries, size: float) -> list[Lines]:
+    """A table that begins where another ends, with the same columns and no headings, is the rest of it."""
+    whole: list[Lines] = []
+    for table in sorted(tables, key=lambda each: each.ys[0]):
+        words = entries.wordy[entries.within(np.append(table.box[:3], table.ys[1]))]
+        for at, above in enumerate(whole if 2 * words.sum() < len(words) else ()):
+            follows = abs(table.ys[0] - above.ys[-1]) < size and len(table.xs) == len(above.xs)
+            if follows and np.abs(table.xs - above.xs).max() < size:
+                whole[at] = Lines(above.xs, np.append(above.ys, table.ys[1:]))
+                break
+        else:
+            whole.append(table)
+    return whole
 
 
 def _shared(box: Array, other: Array) -> float:

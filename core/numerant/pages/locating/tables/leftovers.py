@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from numerant.arrays import Array, Ink
+from numerant.arrays import Array, Ink, Picture
 from numerant.pages.geometry import components, kernel
 from numerant.pages.locating.tables.entries import Entries
 from numerant.pages.locating.tables.rules import Rules
@@ -14,10 +14,11 @@ SHORTEST, TALLEST, WIDEST = 0.5, 2.5, 5
 RULE = 2  # the shortest
 RULE_REACH = 3  # pixels to each side of a rule that are taken for it
 DARK = 0.45  # of the usual darkness of the writing
+BAND = 21  # pixels, over which the ground of white print is dark
 WHITE = 4  # a level below which a pixel is half as bright again as its ground, as white print on a band is
 
 
-def with_leftovers(entries: Entries, ink: Ink, across: Rules, down: Rules) -> Entries:
+def with_leftovers(entries: Entries, grey: Picture, ink: Ink, across: Rules, down: Rules) -> Entries:
     """They are added as entries that are not sure, and so take no part in finding rows and columns."""
     size, written = entries.size, np.zeros(ink.shape, bool)
     boxes = entries.boxes.round().astype(int).clip(0).tolist()
@@ -31,7 +32,8 @@ def with_leftovers(entries: Entries, ink: Ink, across: Rules, down: Rules) -> En
     level = _along(across.only(across.length > RULE * size), ink.shape)
     beside = cv2.morphologyEx((dark & ~level).view(np.uint8), cv2.MORPH_CLOSE, kernel(1, 2 * RULE_REACH + 3))
     upright = _along(down.only(down.length > RULE * size), ink.shape[::-1]).T
-    labels, stats = components(((dark & beside.view(bool) & ~upright) | (ink < WHITE)) & ~written)
+    white = (ink < WHITE) & (cv2.blur(grey, (BAND, BAND)) < 0.6 * np.quantile(grey[::8, ::8], 0.75))
+    _, stats = components(((dark & beside.view(bool) & ~upright) | white) & ~written)
     left, top, width, height, _ = stats.T.astype(float)
     lone = (height > SHORTEST * size) & (height < TALLEST * size) & (width < WIDEST * size)
     lone[0] = False

@@ -3,7 +3,7 @@
 from math import sqrt
 from typing import NamedTuple
 
-from numerant.arrays import Ink, Picture
+from numerant.arrays import Picture
 from numerant.pages.locating.tables.entries import USUAL_SIZE, Entries, entries_on
 from numerant.pages.locating.tables.flattening import View, flattened, level_view
 from numerant.pages.locating.tables.leftovers import with_leftovers
@@ -25,7 +25,7 @@ class Survey(NamedTuple):
 
     page: Picture
     view: View
-    ink: Ink  # as the finder saw it
+    grey: Picture  # the page, in that view
     entries: Entries
     across: Rules
     down: Rules
@@ -38,7 +38,7 @@ def survey_of(page: Picture, models: PageModels) -> Survey:
     view = level_view(page, min(sqrt(FIRST_PIXELS / page.size), LONGEST / max(page.shape), 3))
     lead = None  # of the way up that has been chosen
     for look in range(1, LOOKS + 1):
-        ink = finder.task.prepare(view.draw(page))
+        ink = finder.task.prepare(grey := view.draw(page))
         page_map: PageMap = finder.answer([(ink, Query())])[0]
         on_page = view.on_page(page, page_map.entry.shape)
         for plane in (page_map.entry, page_map.across, page_map.down):
@@ -57,8 +57,8 @@ def survey_of(page: Picture, models: PageModels) -> Survey:
         view = flat.zoomed(zoom).turned(2 * (vote < 0))
     size = entries.size
     across, down = rules_on(page_map.across, 1.2 * size), rules_on(page_map.down.T, 1.2 * size)
-    entries = with_leftovers(entries, ink, across, down)
-    return Survey(page, view, ink, entries, across, down, size, (lead or 0) > CLEAR)
+    entries = with_leftovers(entries, grey, ink, across, down)
+    return Survey(page, view, grey, entries, across, down, size, (lead or 0) > CLEAR)
 
 
 def _zoom(view: View, size: float) -> float:
