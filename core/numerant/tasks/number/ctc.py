@@ -11,6 +11,7 @@ import numpy as np
 from numerant.arrays import Array
 
 SYMBOL_COLUMNS = 6  # about as wide as a digit is tall
+FAR_BELOW = 0.5
 
 
 def beam_search(lattice: Array, alphabet: str, beam: int, floor: float) -> dict[str, float]:
@@ -18,43 +19,42 @@ def beam_search(lattice: Array, alphabet: str, beam: int, floor: float) -> dict[
 
     Texts and steps under `floor` are dropped, so that a run of bare columns costs one multiplication for each text.
     """
-    steps: dict[int, list[tuple[str, float]]] = defaultdict(list)
+    steps: dict[int, list[tuple[float, str]]] = defaultdict(list)
     places, symbols = np.nonzero(lattice[:, :-1] > floor)
     for place, index, odds in zip(places.tolist(), symbols.tolist(), lattice[places, symbols].tolist(), strict=True):
-        steps[place].append((alphabet[index], odds))
+        steps[place].append((odds, alphabet[index]))
 
     blanks, done = lattice[:, -1].tolist(), 0
-    texts = {"": [1.0, 0.0]}  # the probability of ending in a blank, and of ending in the text's last symbol
+    texts = {"": (1.0, 0.0)}  # the probability of ending in a blank, and of ending in the text's last symbol
+    least = 0.0  # the probability of the last text, if the beam is full
     for place, step in steps.items():
         passed, blank = prod(blanks[done:place]), blanks[place]
-        grown: dict[str, list[float]] = defaultdict(_no_odds)
+        step.sort(reverse=True)
+        # Each text goes on in its likeliest way, so what is far below the last of those cannot enter the beam.
+        bar = max(floor, FAR_BELOW * least * passed * max(blank, step[0][0]))
+        in_blank: dict[str, float] = {}
+        in_symbol: dict[str, float] = defaultdict(float)
         for text, (closed, open_) in texts.items():
             if place > done:
                 closed, open_ = (closed + open_) * passed, 0.0
             either = closed + open_
-            if either * blank > floor:
-                grown[text][0] += either * blank
-            for symbol, odds in step:
-                if either * odds <= floor:
-                    continue
+            if either * blank > bar:
+                in_blank[text] = either * blank
+            for odds, symbol in step:
+                if either * odds <= bar:
+                    break
                 if text[-1:] == symbol:
-                    grown[text][1] += open_ * odds
-                    if closed * odds > floor:
-                        grown[text + symbol][1] += closed * odds
+                    in_symbol[text] += open_ * odds
+                    if closed * odds > bar:
+                        in_symbol[text + symbol] += closed * odds
                 else:
-                    grown[text + symbol][1] += either * odds
-        texts = grown if len(grown) <= beam else dict(sorted(grown.items(), key=_less_likely)[:beam])
-        done = place + 1
+                    in_symbol[text + symbol] += either * odds
+        totals = in_blank | {text: odds + in_blank.get(text, 0) for text, odds in in_symbol.items()}
+        kept = list(totals) if len(totals) < beam else sorted(totals, key=totals.__getitem__, reverse=True)[:beam]
+        texts = {text: (in_blank.get(text, 0), in_symbol.get(text, 0)) for text in kept}
+        done, least = place + 1, totals[kept[-1]] if len(kept) == beam else 0
     passed = prod(blanks[done:])
     return {text: (closed + open_) * passed for text, (closed, open_) in texts.items() if closed or open_}
-
-
-def _no_odds() -> list[float]:
-    return [0.0, 0.0]
-
-
-def _less_likely(item: tuple[str, list[float]]) -> float:
-    return -item[1][0] - item[1][1]
 
 
 def best_path(lattice: Array, alphabet: str) -> str:
