@@ -37,8 +37,13 @@ def digits(text: str) -> str:
     return re.sub(r"\D", "", text)
 
 
+def _mark(text: str) -> str:
+    """That set's label for a number with either of these signs is `?`, so their digits are not scored."""
+    return "?" if text.endswith(("%", "°")) else text
+
+
 def key_for(name: str) -> Callable[[str], object]:
-    return {"cheque-amounts": digits, "marks": str}.get(name, value)
+    return {"cheque-amounts": digits, "marks": _mark}.get(name, value)
 
 
 @dataclass

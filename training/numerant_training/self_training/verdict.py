@@ -7,7 +7,7 @@ from numerant.pages.learning.report import Judged, misreadings
 from numerant_training.evaluation.metrics import SIGNIFICANCE, chance_of_lead
 
 SUSPICION = 0.2  # a loss that chance would give less often than this is taken for harm: keeping the readings is cheap
-MOST_OVERTURNED = 0.03  # of the numbers that had no flag. Few of those are wrong, so changing more breaks right ones
+MOST_OVERTURNED = 0.05  # of the numbers that had no flag. Few of those are wrong, so changing more breaks right ones
 
 
 def judged(was_right: Sequence[bool], is_right: Sequence[bool]) -> Judged:

@@ -12,6 +12,7 @@ from numerant.arrays import Array
 
 SYMBOL_COLUMNS = 6  # about as wide as a digit is tall
 FAR_BELOW = 0.5
+SPECKS = ".,-°"  # what dirt and creases pass for. Alone, none of them is a number
 
 
 def beam_search(lattice: Array, alphabet: str, beam: int, floor: float) -> dict[str, float]:
@@ -97,7 +98,7 @@ def peaks(lattice: Array, text: str, alphabet: str) -> list[int]:
     return columns[::-1]
 
 
-def bareness(lattice: Array) -> float:
+def bareness(lattice: Array, alphabet: str) -> float:
     """The chance that the most doubtful place is bare. Over a whole row of boxes, small doubts would add up."""
-    logs = np.log(lattice[:, -1] + 1e-30)
+    logs = np.log(lattice[:, [-1, *(at for at, symbol in enumerate(alphabet) if symbol in SPECKS)]].sum(axis=1) + 1e-30)
     return float(np.exp(np.convolve(logs, np.ones(SYMBOL_COLUMNS), "valid").min()))

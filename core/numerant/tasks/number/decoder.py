@@ -38,12 +38,12 @@ def decode(run: Run, alphabet: str, strips: Sequence[Ink], queries: Sequence[Que
     """All strips share the first inference calls, and the doubtful ones share the second."""
     lattices = _run_by_width(run, strips)
     first = [_search(lattice, alphabet, query) for lattice, query in zip(lattices, queries, strict=True)]
-    decoded = [_weigh([each], query) for each, query in zip(first, queries, strict=True)]
+    decoded = [_weigh([each], alphabet, query) for each, query in zip(first, queries, strict=True)]
     doubtful = [row for row, each in enumerate(decoded) if not _settled(each)]
     others = iter(_run_by_width(run, [_posed(strips[row], *pose) for row in doubtful for pose in POSES]))
     for row in doubtful:
         posed = [_search(next(others), alphabet, queries[row]) for _ in POSES]
-        decoded[row] = _weigh([first[row], *posed], queries[row])
+        decoded[row] = _weigh([first[row], *posed], alphabet, queries[row])
     return decoded
 
 
@@ -58,7 +58,7 @@ def _search(lattice: Array, alphabet: str, query: Query) -> Searched:
     return lattice, ctc.beam_search(_with_gaps(lattice, alphabet), alphabet, *search)
 
 
-def _weigh(poses: list[Searched], query: Query) -> Decoded:
+def _weigh(poses: list[Searched], alphabet: str, query: Query) -> Decoded:
     """A text's evidence is its mean probability over the poses."""
     lattices = [lattice for lattice, _ in poses]
     pooled: dict[str, float] = defaultdict(float)
@@ -70,7 +70,7 @@ def _weigh(poses: list[Searched], query: Query) -> Decoded:
             pooled[text] += odds / len(lattices)
     found = weigh(pooled, query.rules)
     return Decoded(
-        pooled, found, lattices[0], not found[0].text and all(ctc.bareness(each) > BARE for each in lattices)
+        pooled, found, lattices[0], not found[0].text and all(ctc.bareness(each, alphabet) > BARE for each in lattices)
     )
 
 
