@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -69,9 +70,8 @@ def _weigh(poses: list[Searched], alphabet: str, query: Query) -> Decoded:
                 text = "".join(symbol for symbol in text if symbol.isdigit() or symbol == FOREIGN)
             pooled[text] += odds / len(lattices)
     found = weigh(pooled, query.rules)
-    return Decoded(
-        pooled, found, lattices[0], not found[0].text and all(ctc.bareness(each, alphabet) > BARE for each in lattices)
-    )
+    blank = not found[0].text and fmean(ctc.bareness(each, alphabet) for each in lattices) > BARE
+    return Decoded(pooled, found, lattices[0], blank)
 
 
 def _with_gaps(lattice: Array, alphabet: str) -> Array:
