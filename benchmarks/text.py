@@ -35,6 +35,7 @@ TRIM, ZOOM, BORDER = 1.7, 2, 10  # margins that are cut off to rid it of the rul
 def run(home: Path) -> None:
     cv2.setNumThreads(1)
     registry = Registry(Storage(Settings(home=home)))
+    registry.install_shipped()
     models = PageModels(registry.load("numbers"), registry.load)
     threshold, cells = models.named(TEXT_MODEL).card.threshold, labelled_cells()
 

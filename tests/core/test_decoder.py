@@ -88,7 +88,7 @@ def test_doubts_add_up_only_within_the_width_of_a_symbol(doubtful, bare):
     lattice = np.tile([0.0, 1.0], (200, 1))
     lattice[doubtful] = 0.35, 0.65
 
-    assert ctc.bareness(lattice, ALPHABET) == pytest.approx(bare)
+    assert ctc.bareness(lattice, "1") == pytest.approx(bare)
 
 
 @pytest.mark.parametrize(
