@@ -169,4 +169,4 @@ def test_a_name_that_was_deleted_starts_afresh_in_every_process(home, registry, 
 
 
 def test_the_shipped_models_stay_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 15e6
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 25e6

@@ -16,6 +16,8 @@ class Writing(NamedTuple):
     bare: bool  # there is not even a faint mark
     plain: bool  # there is ink, well inside the cell, that is too much to be a speck
     lines: int  # of writing, one above another
+    wordy: bool = False  # the finder takes it for words
+    printed: bool = False  # and for print
 
 
 BARE = Writing(True, False, 0)

@@ -22,6 +22,7 @@ class Recognised(Struct, omit_defaults=True):
     letters: dict[str, float] | None = None  # its likely readings as text, if it may be that
     tick: float | None = None  # the chance that it is ticked, if it was known to be a tick box
     inked: bool = False  # there is too much ink in it to be a speck
+    wordy: bool = False  # the finder takes it for words
     lines: int = 0  # of writing
     doubt: str | None = None
     span: tuple[int, int] | None = None

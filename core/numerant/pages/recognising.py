@@ -8,13 +8,14 @@ import numpy as np
 
 from numerant.answers import DigitInNumber
 from numerant.arrays import Array
-from numerant.errors import NotFound
 from numerant.inputs.documents import Page
 from numerant.pages.cutting import Cut, cut, read_cuts
 from numerant.pages.definition import Column, Definition
 from numerant.pages.layout import CellAddress, FieldAddress, Layout, Region
 from numerant.pages.lettering import read_texts
+from numerant.pages.locating.forms.subtraction import writing_in
 from numerant.pages.models import PageModels
+from numerant.pages.printed_numbers import doubtful_print, with_second_opinion
 from numerant.pages.recognised import Recognised, RecognisedPage, Source
 from numerant.pages.ticks import tick_probability
 from numerant.registry.model import ANSWERED_TOGETHER
@@ -40,6 +41,7 @@ def recognise(
             each.address,
             _in_own_pixels(each.corners, zoom),
             inked=each.writing.plain,
+            wordy=each.writing.wordy,
             lines=each.writing.lines,
             doubt=each.doubt,
             span=each.span,
@@ -62,8 +64,13 @@ def recognise(
     ):
         assert isinstance(reading, OpenReading)
         found[at].evidence = reading.evidence and _on_the_page(reading.evidence, zoom, page)
-    for at, texts in _as_texts(models, list(_lettered(found, defined, written)), cut_of):
+        if not reading.evidence and found[at].inked and isinstance(found[at].address, CellAddress):
+            found[at].inked = writing_in(cut_of(at)).plain  # to the finder, a dash is an entry too
+    printed = doubtful_print(regions, found)
+    for at, texts in _as_texts(models, sorted({*_lettered(found, defined, written), *printed}), cut_of):
         found[at].letters = {text: round(odds, 6) for text, odds in texts.items()}
+        if at in printed and (evidence := found[at].evidence):
+            evidence.texts = with_second_opinion(evidence.texts, texts)
     for at in written:
         if (column := defined[at]) and column.kind == "tick":
             found[at].tick = round(tick_probability(cut(page.picture, regions[at].corners)), 6)
@@ -98,7 +105,7 @@ def _defined(region: Region, layout: Layout, definition: Definition | None) -> C
 def _lettered(found: Sequence[Recognised], defined: Sequence[Column | None], written: list[int]) -> Iterator[int]:
     """The regions that are worth reading as text."""
     places = {at: (each.table, each.column) for at in written if isinstance(each := found[at].address, CellAddress)}
-    foreign = {at for at in written if foreignness(found[at].evidence) >= MAY_BE_TEXT}
+    foreign = {at for at in written if found[at].wordy or foreignness(found[at].evidence) >= MAY_BE_TEXT}
     cells, odd = Counter(places.values()), Counter(places[at] for at in foreign if at in places)
     for at in written:
         column, is_field = defined[at], isinstance(found[at].address, FieldAddress)
@@ -112,10 +119,7 @@ def _as_texts(
 ) -> Iterator[tuple[int, dict[str, float]]]:
     for start in range(0, len(places), ANSWERED_TOGETHER):
         some = places[start : start + ANSWERED_TOGETHER]
-        try:
-            yield from zip(some, read_texts(models, [cut_of(at) for at in some]), strict=True)
-        except NotFound:  # the user has deleted the model, so text stays pictures
-            yield from ((at, {FOREIGN: 1.0}) for at in some)
+        yield from zip(some, read_texts(models, [cut_of(at) for at in some]), strict=True)
 
 
 def _on_the_page(evidence: Evidence, zoom: float, page: Page) -> Evidence:

@@ -1,5 +1,6 @@
 """A cell while it is being resolved, and the answer that it ends as."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -18,7 +19,7 @@ from numerant.tasks.number.evidence import judge
 from numerant.tasks.number.rules import NO_RULES, Rules
 
 SURELY_NOTHING = 0.9  # that a mark is a dash, a slash or crosses. It is high, since a slash is much like a 1
-SURELY_WRITING = 0.98
+SURELY_WRITING, NO_DIGIT = 0.98, 0.08  # for a mark that the finder overlooked: to be ok, and to be blank
 NOTHING_MARKS = "-/ "
 UNUSUAL = "It is unlike the rest of its column."
 
@@ -113,14 +114,16 @@ class Draft:
     def _as_number(self) -> Cell:
         assert self.found.evidence
         best, threshold = self.candidates[0], self.origin.threshold
+        is_overlooked = isinstance(self.found.address, CellAddress) and not self.found.inked  # by the finder
         nothing = sum(each.confidence for each in self.candidates if self.means_nothing(each.text))
         if best.text and self.means_nothing(best.text) and nothing >= max(SURELY_NOTHING, threshold):
             return self.cell(best.text, "blank", nothing)
+        if is_overlooked and sum(each.confidence for each in self.candidates if re.search(r"\d", each.text)) < NO_DIGIT:
+            return self.cell("", "blank", 0)
         reading = judge(self.found.evidence, self.candidates, self.origin, Query(rules=self.rules), self.notation)
         assert reading.status != "invalid"
         cell = self.cell(reading.text, reading.status, reading.confidence, reading.alternatives)
         cell.value, cell.digits, cell.detail = reading.value, reading.digits, reading.detail
-        is_overlooked = isinstance(self.found.address, CellAddress) and not self.found.inked  # by the finder
         if self.is_nought(best.text) or (best.text == values.DITTO and self.above):  # a number, with no digit
             cell.status, cell.detail = "ok" if best.confidence >= threshold else "uncertain", None
             cell.value = 0 if self.is_nought(best.text) else None

@@ -9,7 +9,7 @@ from numerant.pages.resolving.grouping import Outline, group_pages
 from numerant.pages.resolving.layouts import Layouts, Shape
 from numerant.pages.resolving.opening import Opener
 from numerant.pages.resolving.repeats import Repeats
-from numerant.tasks.number.columns import ColumnCell, Habits, learn_column, spread_sample
+from numerant.tasks.number.columns import ColumnCell, Habits, learn_column, spread_sample, with_doubted_points
 
 SAMPLED_PAGES = 100  # that teach the columns
 SAMPLED_CELLS = 10_000
@@ -52,6 +52,8 @@ class Survey:
         fields = self.opener.definition.fields
         self.groups = group_pages(outlines, {each.page for each in fields})
         self.habits: dict[Hashable, Habits] = {
-            key: learn_column([own[at] for at in spread_sample(len(own))], of_fields=bool(fields))[1]
+            key: learn_column(with_doubted_points([own[at] for at in spread_sample(len(own))]), of_fields=bool(fields))[
+                1
+            ]
             for key, own in cells.items()
         }

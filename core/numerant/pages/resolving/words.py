@@ -10,7 +10,7 @@ from numerant.pages.recognised import Recognised
 from numerant.tasks.base import FOREIGN
 
 LETTERED = 0.7  # the chance of letters, from which a cell is words wherever it stands
-SURE_NUMBER = 0.9
+SURE_NUMBER, ILLEGIBLE = 0.9, 0.15
 LEAST_COMPANY = 2  # other cells of words, before a row or column is one of words
 
 
@@ -18,6 +18,7 @@ class Signs(NamedTuple):
     """The chances that a cell holds..."""
 
     letters: float  # more letters than digits, when it is read as text
+    unread: float  # writing that is neither, such as a joined-up word, when it is read as text
     figures: float  # a number, when it is read as text
     scrawl: float  # writing with no more than one digit in it, when it is read as a number
     number: float  # the likeliest number, when it is read as one
@@ -25,22 +26,23 @@ class Signs(NamedTuple):
 
 def signs_of(region: Recognised) -> Signs:
     as_text, as_number = region.letters or {}, region.evidence.texts if region.evidence else {}
-    letters = figures = scrawl = number = 0.0
+    letters = unread = figures = scrawl = number = 0.0
     for text, odds in as_text.items():
         alphabetic, digits = sum(map(str.isalpha, text)), sum(map(str.isdigit, text))
-        letters += odds * (alphabetic > digits)
-        figures += odds * (digits > alphabetic + text.count(FOREIGN))
+        letters += odds * (alphabetic > digits or (alphabetic > 1 and odds >= LETTERED))  # the latter as in 1:30 p.m.
+        unread += odds * (FOREIGN in text and digits <= text.count(FOREIGN) and alphabetic <= digits)
+        figures += odds * (digits > alphabetic + text.count(FOREIGN) and not (alphabetic > 1 and odds >= LETTERED))
     for text, odds in as_number.items():
         digits = sum(map(str.isdigit, text))
         scrawl += odds * (FOREIGN in text and digits <= text.count(FOREIGN))
         number = max(number, odds * (FOREIGN not in text and digits > 0))
     read_as_text, read_as_number = sum(as_text.values()) or 1, sum(as_number.values()) or 1
-    return Signs(letters / read_as_text, figures / read_as_text, scrawl / read_as_number, number)
+    return Signs(letters / read_as_text, unread / read_as_text, figures / read_as_text, scrawl / read_as_number, number)
 
 
 def is_words_alone(region: Recognised) -> bool:
     """For writing that has no row or column to be judged with."""
-    letters, figures, scrawl, number = signs_of(region)
+    letters, _, figures, scrawl, number = signs_of(region)
     return number < SURE_NUMBER and (letters > 0.5 or (scrawl > 0.5 and figures < 0.5))
 
 
@@ -50,10 +52,16 @@ def words_in(rows: Sequence[Sequence[Recognised]]) -> tuple[Array, int]:
     Print that reads as letters is words anywhere. A scrawl is words only in a row or column of them: among numbers
     it is a number that cannot be read.
     """
-    signs = np.array([[signs_of(each) if each.letters is not None else (0, 1, 0, 1) for each in row] for row in rows])
-    letters, figures, scrawl, number = np.moveaxis(signs, 2, 0)
+    signs = np.array(
+        [[signs_of(each) if each.letters is not None else (0, 0, 1, 0, 1) for each in row] for row in rows]
+    )
+    letters, unread, figures, scrawl, number = np.moveaxis(signs, 2, 0)
     written = np.array([[bool(each.evidence) or each.inked for each in row] for row in rows])
-    wordlike = written & (figures < 0.5) & ((letters > 0.5) | (scrawl > 0.5))
+    # The finder and the two readers each have a vote.
+    votes = (
+        np.array([[each.wordy for each in row] for row in rows], int) + (letters + unread > 0.5) + (number < ILLEGIBLE)
+    )
+    wordlike = written & (figures < 0.5) & ((letters > 0.5) | (scrawl > 0.5) | (votes > 1) & (number < 0.5))
 
     in_word_column = _word_columns(wordlike[1:], written[1:])
     # Only the columns of numbers can show that a row is a heading, and not a name with its numbers.
@@ -65,7 +73,7 @@ def words_in(rows: Sequence[Sequence[Recognised]]) -> tuple[Array, int]:
     )  # a heading in the top row may be a year, or be misread
     headings = _leading(is_title, written)
     among_words = in_word_column | is_title[:, None]
-    lettered = (letters >= LETTERED) & (number < 0.5) & (scrawl > 0.5)
+    lettered = (letters >= LETTERED) & (number < 0.5) & ((scrawl > 0.5) | (votes > 2))
     return written & (lettered | (among_words & wordlike)), headings
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
-from math import nan
+from math import nan, sqrt
 from typing import NamedTuple
 from zlib import crc32
 
@@ -36,7 +36,10 @@ BORROWED = 30  # cells' worth, at most, from other pages and fields
 MOST_TRUST = 100  # the odds by which a column can add to one reading's confidence against another's
 EXTRA_DIGIT = 0.25  # the network holds each further digit less against a reading than its one chance in ten would
 OVERLOOKED = 0.004  # how often the truth is a reading that the network gave no chance
-MISSED_POINT = 0.04  # the same, for a whole number among decimals: a point may be too faint to see at all
+LEAST_FOR_POINTS = 5  # cells, before a column may question a point
+MOST_DOUBT = 0.05  # that it adds to a reading which differs only by one
+MISSED_POINT = 0.3  # the odds that a whole number which would fit a column's decimals has a point too faint to see
+DECIMAL_SHARE = 0.3  # of a column, for that to be asked
 
 
 class ColumnCell(NamedTuple):
@@ -79,11 +82,43 @@ class ReadColumn(NamedTuple):
 
 def read_column(cells: Sequence[ColumnCell], known: Habits | None = None, *, of_fields: bool = False) -> ReadColumn:
     """`known` comes from other cells than these. With `of_fields`, each row is one field of a form, page after page."""
+    cells = with_doubted_points(cells) if known or len(cells) >= LEAST_FOR_POINTS else cells
     priors, habits = learn_column(cells, known, of_fields=of_fields)
+    pointed = _pointed_range(habits.examples.joined(known.examples) if known else habits.examples)
     return ReadColumn(
-        [_reweighed(cell.candidates, own, habits.notation) for cell, own in zip(cells, priors, strict=True)],
-        habits.notation,
+        [_reweighed(cell.candidates, own, pointed) for cell, own in zip(cells, priors, strict=True)], habits.notation
     )
+
+
+def _pointed_range(examples: Examples) -> tuple[float, float]:
+    """What the column's decimals would read as without their points, if that is beyond what they are with them."""
+    decimals = examples.only((examples.step < 1) & (examples.weight > 0.5))
+    if len(decimals.weight) < max(3, DECIMAL_SHARE * examples.weight.sum()):
+        return 0, 0
+    sizes = np.abs(decimals.value)
+    return 2 * float(np.quantile(sizes, 0.75)), 2 * float(np.max(sizes / decimals.step))
+
+
+def with_doubted_points(cells: Sequence[ColumnCell]) -> list[ColumnCell]:
+    """The network is too sure of what it sees of a point, which is no larger than a speck."""
+
+    def tempered(candidates: Sequence[Candidate]) -> list[Candidate]:
+        best, *others = candidates
+        bare, share = _without_points(best.text), min(best.confidence, 1)
+        gains = [
+            max(0, share * min(MOST_DOUBT, sqrt(each.confidence) / 2) - each.confidence)
+            if not each.broken and _without_points(each.text) == bare
+            else 0
+            for each in others
+        ]
+        raised = (each._replace(confidence=each.confidence + gain) for each, gain in zip(others, gains, strict=True))
+        return [best._replace(confidence=max(best.confidence - sum(gains), best.confidence / 2)), *raised]
+
+    return [cell._replace(candidates=tempered(cell.candidates)) for cell in cells]
+
+
+def _without_points(text: str) -> str:
+    return text.replace(".", "").replace(",", "")
 
 
 def learn_column(
@@ -181,9 +216,7 @@ def spread_sample(count: int, most: int = MOST_TEACHERS) -> Array:
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
-def _reweighed(
-    candidates: Sequence[Candidate], priors: list[float], notation: values.Notation | None
-) -> list[Candidate]:
+def _reweighed(candidates: Sequence[Candidate], priors: list[float], pointed: tuple[float, float]) -> list[Candidate]:
     numeric = [at for at, each in enumerate(candidates) if _is_numeric(each)]
     if not priors:
         return list(candidates)
@@ -204,8 +237,9 @@ def _reweighed(
     trusting = [min(max(weight, best / MOST_TRUST), best * MOST_TRUST) for weight in choosing]
     # A true outlier looks just like a misreading, so whatever the column changes is left for a person or a sum.
     trusting[favourite] = max(trusting[favourite], best)
-    lacks_a_point = notation == "decimals" and candidates[favourite].text.lstrip("+-").isdigit()
-    overlooked = MISSED_POINT if lacks_a_point else OVERLOOKED
+    whole = candidates[favourite].text.lstrip("+-")
+    lacks_a_point = whole.isdigit() and len(whole) > 1 and pointed[0] < float(whole) < pointed[1]
+    overlooked = OVERLOOKED + lacks_a_point * MISSED_POINT * no_number
     # The readings that the search left out are much like those that it found.
     return reweighed(candidates, choosing, trusting, unlisted_share(candidates) * no_number + overlooked)
 

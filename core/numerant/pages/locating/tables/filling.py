@@ -86,7 +86,8 @@ def _writing(pieces: list[Piece]) -> Writing:
     for each in sorted(sure or pieces, key=lambda each: each.top + each.bottom):
         if (each.top + each.bottom) / 2 > reached:
             lines, reached = lines + 1, each.bottom
-    return Writing(False, bool(sure), lines)
+    wordy = sum((each.right - each.left) * (1 if each.wordy else -1) for each in sure) > 0
+    return Writing(False, bool(sure), lines, wordy, bool(sure) and not any(each.by_hand for each in sure))
 
 
 def _doubt(pieces: list[Piece]) -> str | None:
