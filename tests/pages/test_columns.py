@@ -8,6 +8,7 @@ import pytest
 from candidates import Text, cells, column, form, resolved, rows, sheet, table
 from helpers import data_file
 from numerant import Classifier
+from numerant.pages.printed_numbers import with_second_opinion
 from numerant.tasks.number.values import same_value
 
 WARM = [f"{20 + at * 7 % 10}.{at % 10}" for at in range(30)]
@@ -39,6 +40,34 @@ def test_a_missed_point_is_put_back_with_the_reason():
     cell = last(column(*WARM, {"235": 0.9, "23.5": 0.09}))
 
     assert (cell.value, cell.detail) == (23.5, "Alone it reads as 235, but 23.5 fits better.")
+
+
+def test_a_whole_number_that_would_fit_with_a_point_is_flagged_even_among_others_like_it():
+    pointless = ["235", "271", "224", "268", "219", "247"]
+
+    found = list(cells(column(*WARM[:10], *pointless, "26")).values())
+
+    assert [(cell.text, cell.status) for cell in found[10:]] == [
+        *((each, "uncertain") for each in pointless),
+        ("26", "ok"),
+    ]
+
+
+def test_a_column_of_scrawls_is_words_only_if_the_finder_or_the_reader_of_text_says_so_too():
+    def statuses(wordy):
+        page = table([[{"41": 0.1, "?7": 0.05}, "12"]] * 5)
+        for each in page.regions[::2]:
+            each.letters, each.wordy = {"4l7": 0.1, "?": 0.1, "": 0.1, "a": 0.1}, wordy
+        return {cell.status for cell in list(cells(page).values())[::2]}
+
+    assert (statuses(wordy=True), statuses(wordy=False)) == ({"words"}, {"uncertain"})
+
+
+def test_the_reader_of_text_has_a_say_in_printed_digits_but_adds_no_reading():
+    as_number = {"0.018": 0.6, "0.048": 0.4}
+
+    assert with_second_opinion(as_number, {"0-048": 1}) == pytest.approx({"0.018": 0.3, "0.048": 0.7})
+    assert with_second_opinion(as_number, {"0.078": 0.9, "O.048": 0.1}) == as_number
 
 
 def test_a_column_does_not_make_a_number_of_a_stain():

@@ -52,3 +52,20 @@ def test_a_fresh_home_can_score_on_the_synthetic_data_sets(server, dataset, mode
     metrics = server.get("/metrics", params={"dataset": dataset}).json()
 
     assert (metrics["model"], metrics["samples"] > 100) == (model, True)
+
+
+@pytest.mark.parametrize("name", ["finder", "text"])
+def test_the_models_that_pages_need_are_described_and_cannot_be_deleted(server, name):
+    for path in (f"/models/{name}", f"/metrics?model={name}", f"/metrics/plots/curves.png?model={name}"):
+        assert server.get(path).status_code == 200, path
+    for path in (
+        "/metrics/misread",
+        "/metrics/plots/confusion.png",
+        "/metrics/plots/misread.png",
+        f"/v2/models/{name}",
+    ):
+        assert server.get(path, params={"model": name}).status_code < 500, path
+    for path in ("/predict", "/read", "/read/page"):
+        assert server.post(path, params={"model": name}, content=bytes(784)).status_code < 500, path
+    assert server.get("/metrics", params={"model": name, "dataset": "digits"}).status_code < 500
+    assert server.delete(f"/models/{name}").status_code == 409

@@ -21,15 +21,15 @@ def test_a_built_in_recipe_fits_its_data_and_survives_a_trip_through_toml(name, 
     assert cookbook.build(tomllib.loads(cookbook.to_toml(recipe))) == recipe
 
 
-@pytest.mark.parametrize("name", ["digits8", "digits28"])
+@pytest.mark.parametrize("name", ["digits8", "digits28", "finder", "text"])
 def test_a_shipped_model_was_made_by_the_recipe_of_its_name(name, registry):
     assert cookbook.build(registry.card(name).recipe) == cookbook.built_in()[name]
 
 
 def test_the_shipped_numbers_was_finished_by_its_recipe(registry):
-    inherited = {"parent_version": None, "preprocessing": None}
+    inherited = {"parent_version": None}
 
-    assert cookbook.build(registry.card("numbers").recipe | inherited) == cookbook.built_in()["numbers-finish"]
+    assert cookbook.build(registry.card("numbers").recipe | inherited) == cookbook.built_in()["numbers-settle"]
 
 
 def test_overrides_change_only_the_keys_that_they_name():

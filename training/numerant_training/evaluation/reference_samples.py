@@ -42,7 +42,7 @@ class ReferenceSamples:
             )
             trained = np.concatenate([parent.trained, trained])
         reference = reference[~np.isin(reference.hashes(), trained)] if parent else reference
-        wrong = np.array(tested.telling_mistakes(head.misread_samples), int)
+        wrong = np.array(tested.telling_mistakes(head.misread_samples) if head.misread_samples else [], int)
         return cls(
             some(reference, head.reference_samples),
             some(rehearsal, head.rehearsal_samples),

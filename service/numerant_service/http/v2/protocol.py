@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import ValidationError
 
 from numerant import __version__
-from numerant.errors import invalid_fields
+from numerant.errors import InvalidInput, invalid_fields
+from numerant.registry.card import Card
 from numerant.registry.model import Model
 from numerant.tasks import TASKS, Query
 from numerant_service.http.options import Options, ReadOptions
@@ -41,7 +42,7 @@ class Result(NamedTuple):
 
 def model_metadata(services: Services, name: str, version: str | None) -> dict[str, Any]:
     """It blocks."""
-    card = services.models.get(name, version).card
+    card = _served(services.models.get(name, version))
     image = [-1, -1] if TASKS[card.task].reads_lines else [card.side] * 2
     return {
         "name": name,
@@ -79,9 +80,15 @@ async def infer(
     return await plane.in_batch_lane(caller, work)
 
 
+def _served(model: Model) -> Card:
+    if model.card.task not in tensors.OUTPUTS:
+        raise InvalidInput(f"The model {model.name!r} reads {model.task.reads}: use {model.task.route}.")
+    return model.card
+
+
 def _understood(asked: Inference, model: Model) -> tuple[Request, Sequence[tensors.Output], Sequence[Any]]:
     """The request names a version only if the caller did, so that a canary gets its share of the rest."""
-    task, query = model.card.task, NO_OPTIONS
+    task, query = _served(model).task, NO_OPTIONS
     if options := {name: value for name, value in asked.parameters.items() if name in PARAMETERS}:
         try:
             query = (ReadOptions if TASKS[task].reads_lines else Options).model_validate(options).request.query
