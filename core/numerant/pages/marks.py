@@ -9,6 +9,7 @@ import numpy as np
 from numerant.arrays import Array, Ink
 
 FAINT = 7  # of 255
+DASH = (12, 40)  # pixels: a shorter stroke is a speck, and a longer one what is left of a rule
 LEGIBLE = 7  # pixels: the height of the smallest writing
 
 
@@ -44,7 +45,9 @@ def measure(marks: Array) -> Writing:
     core = strong[2 * rim : height - 2 * rim, rim : width - rim]
     spread = min(np.count_nonzero(rows), np.count_nonzero(columns) * 4)
     plain = np.count_nonzero(core) >= 14 and spread >= max(LEGIBLE, min(0.25 * min(height, width), 14))
-    return Writing(False, bool(plain), _bands(rows))
+    wide, tall = np.count_nonzero(core.any(axis=0)), np.count_nonzero(core.any(axis=1))
+    is_a_dash = DASH[0] <= wide <= DASH[1] and 2 <= tall <= wide / 2 and np.count_nonzero(core) > 0.7 * wide * tall
+    return Writing(False, bool(plain or is_a_dash), _bands(rows))
 
 
 def _bands(inked: Array) -> int:

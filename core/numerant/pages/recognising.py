@@ -65,7 +65,8 @@ def recognise(
         assert isinstance(reading, OpenReading)
         found[at].evidence = reading.evidence and _on_the_page(reading.evidence, zoom, page)
         if not reading.evidence and found[at].inked and isinstance(found[at].address, CellAddress):
-            found[at].inked = writing_in(cut_of(at)).plain  # to the finder, a dash is an entry too
+            ink = writing_in(cut_of(at))
+            found[at].inked = ink.plain and ink.lines > 0  # to the finder, a dash is an entry too
     printed = doubtful_print(regions, found)
     for at, texts in _as_texts(models, sorted({*_lettered(found, defined, written), *printed}), cut_of):
         found[at].letters = {text: round(odds, 6) for text, odds in texts.items()}

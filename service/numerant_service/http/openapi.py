@@ -113,7 +113,7 @@ def _operation(
         "requestBody": {"required": True, "content": content},
         "responses": {
             "200": {"description": "The answer", "content": answer},
-            **_by_text(problems(404, 408, 409, 413, 415, 422, 503)),
+            **_by_text(problems(404, 408, 409, 413, 415, 422, 431, 503)),
         },
     }
     return {"post": operation}

@@ -55,13 +55,18 @@ class Layouts:
 
     def _number(self, grid: Array, rows: Rows) -> int:
         reach = np.linalg.norm(np.diff(grid, axis=1), axis=2).mean(axis=0).cumsum()
-        own = Shape((reach / max(reach[-1], 1)).tolist(), [sure_letters(each) for each in rows[0]])
+        own = Shape((reach / max(reach[-1], 1)).tolist(), [_heading(each) for each in rows[0]])
         known = self._by_width[len(reach)]
         if same := next((each for each in reversed(known[-MOST_COMPARED:]) if own.is_like(self.shapes[each])), None):
             return same
         known.append(len(self.shapes) + 1)
         self.shapes[known[-1]] = own
         return known[-1]
+
+
+def _heading(region: Recognised) -> str | None:
+    """A number in the first row may be data, which differs from page to page."""
+    return text if (text := sure_letters(region)) and any(map(str.isalpha, text)) else None
 
 
 def is_same_heading(first: str, second: str) -> bool:

@@ -21,7 +21,7 @@ class Signs(NamedTuple):
     unread: float  # writing that is neither, such as a joined-up word, when it is read as text
     figures: float  # a number, when it is read as text
     scrawl: float  # writing with no more than one digit in it, when it is read as a number
-    number: float  # the likeliest number, when it is read as one
+    number: float  # the likeliest number, even with a unit, when it is read as one
 
 
 def signs_of(region: Recognised) -> Signs:
@@ -35,7 +35,7 @@ def signs_of(region: Recognised) -> Signs:
     for text, odds in as_number.items():
         digits = sum(map(str.isdigit, text))
         scrawl += odds * (FOREIGN in text and digits <= text.count(FOREIGN))
-        number = max(number, odds * (FOREIGN not in text and digits > 0))
+        number = max(number, odds * (digits > text.count(FOREIGN)))
     read_as_text, read_as_number = sum(as_text.values()) or 1, sum(as_number.values()) or 1
     return Signs(letters / read_as_text, unread / read_as_text, figures / read_as_text, scrawl / read_as_number, number)
 

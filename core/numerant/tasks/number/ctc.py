@@ -12,7 +12,7 @@ from numerant.arrays import Array
 
 SYMBOL_COLUMNS = 6  # about as wide as a digit is tall
 FAR_BELOW = 0.5
-SPECKS = ".,-°"  # what dirt and creases pass for. Alone, none of them is a number
+SPECKS = ".,°"  # what dirt passes for. Alone, none of them is a number
 
 
 def beam_search(lattice: Array, alphabet: str, beam: int, floor: float) -> dict[str, float]:

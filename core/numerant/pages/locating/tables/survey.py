@@ -14,7 +14,7 @@ from numerant.settings import FINDER_MODEL
 from numerant.tasks import FinderTask, Query
 from numerant.tasks.finder import PageMap
 
-FIRST_PIXELS, FEWEST_PIXELS, MOST_PIXELS = 1_200_000, 400_000, 5_000_000  # of a view
+FIRST_PIXELS, FEWEST_PIXELS, MOST_PIXELS = 1_200_000, 100_000, 5_000_000  # of a view
 LONGEST = 3200  # pixels
 LOOKS = 3
 FLAT = 0.2  # of the writing's size: how far from straight a view's lines may be
