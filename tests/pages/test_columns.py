@@ -63,6 +63,14 @@ def test_a_column_of_scrawls_is_words_only_if_the_finder_or_the_reader_of_text_s
     assert (statuses(wordy=True), statuses(wordy=False)) == ({"words"}, {"uncertain"})
 
 
+def test_a_column_of_noughts_is_not_words_for_looking_like_the_letter():
+    page = table([["0", "12"]] * 5)
+    for each in page.regions[::2]:
+        each.letters = {"O": 0.7, "0": 0.3}
+
+    assert [cell.value for cell in list(cells(page).values())[::2]] == [0] * 5
+
+
 def test_the_reader_of_text_has_a_say_in_printed_digits_but_adds_no_reading():
     as_number = {"0.018": 0.6, "0.048": 0.4}
 

@@ -141,3 +141,11 @@ def test_checks_follow_arithmetic(text, holds):
 def test_a_check_that_is_not_arithmetic_on_fields_is_refused(check):
     with pytest.raises(InvalidInput, match="check"):
         form([check], a={}, b={})
+
+
+def test_a_sum_chooses_a_far_fetched_reading_but_leaves_it_flagged():
+    page = sheet(a={"30": 0.62, "38": 0.3, "39": 0.02}, b="11", total="50")
+
+    cell = cells(page, form(["a + b = total"], a={}, b={}, total={}))["a"]
+
+    assert (cell.value, cell.status) == (39, "uncertain")

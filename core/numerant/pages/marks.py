@@ -9,7 +9,7 @@ import numpy as np
 from numerant.arrays import Array, Ink
 
 FAINT = 7  # of 255
-DASH = (12, 40)  # pixels: a shorter stroke is a speck, and a longer one what is left of a rule
+DASH = (9, 40)  # pixels: a shorter stroke is a speck, and a longer one what is left of a rule
 LEGIBLE = 7  # pixels: the height of the smallest writing
 
 

@@ -19,6 +19,7 @@ TRIED = 8  # readings of each cell
 SLIP = 0.002  # that the writer added up wrongly, and by just the amount that is seen
 CHANCE_FIT = 0.01  # that a wrong reading makes a sum hold
 ONE_EDIT, FAR_OFF = 0.05, 0.001  # that a reading which was overlooked is a given one: a symbol away, or further
+FAR_FETCHED = 0.1
 CONFIRMED = 0.98
 NEAR_MISS = 0.25  # of a total
 
@@ -105,6 +106,9 @@ def _believe(cell: Draft, message: Array) -> None:
     tried, (first, *_) = len(message) - 1, cell.candidates
     weights = [float(message[min(at, tried)]) for at in range(len(cell.candidates))]
     judged = reweighed(cell.candidates, weights, weights, unlisted_share(cell.candidates) * float(message[-1]))
+    # Two misreadings can cancel out, so a sum alone cannot make sure what the network thought far-fetched.
+    if next(each.confidence for each in cell.candidates if each.text == judged[0].text) < FAR_FETCHED:
+        judged[0] = judged[0]._replace(confidence=min(judged[0].confidence, 0.9 * cell.origin.threshold))
     is_clear = first.confidence >= cell.origin.threshold
     # A sum that fails lowers every cell's odds a little. Only its culprit is put in doubt for that.
     if not is_clear or (judged[0].text == first.text and judged[0].confidence > first.confidence):

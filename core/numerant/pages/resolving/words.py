@@ -11,6 +11,8 @@ from numerant.tasks.base import FOREIGN
 
 LETTERED = 0.7  # the chance of letters, from which a cell is words wherever it stands
 SURE_NUMBER, ILLEGIBLE = 0.9, 0.15
+LIKE_DIGITS = "OoIl"  # alone, these are no evidence of words
+_AS_DIGITS = str.maketrans(LIKE_DIGITS, "0011")
 LEAST_COMPANY = 2  # other cells of words, before a row or column is one of words
 
 
@@ -27,7 +29,8 @@ class Signs(NamedTuple):
 def signs_of(region: Recognised) -> Signs:
     as_text, as_number = region.letters or {}, region.evidence.texts if region.evidence else {}
     letters = unread = figures = scrawl = number = 0.0
-    for text, odds in as_text.items():
+    for read, odds in as_text.items():
+        text = read if read.strip(LIKE_DIGITS + "0123456789.,") else read.translate(_AS_DIGITS)
         alphabetic, digits = sum(map(str.isalpha, text)), sum(map(str.isdigit, text))
         letters += odds * (alphabetic > digits or (alphabetic > 1 and odds >= LETTERED))  # the latter as in 1:30 p.m.
         unread += odds * (FOREIGN in text and digits <= text.count(FOREIGN) and alphabetic <= digits)

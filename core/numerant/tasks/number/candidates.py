@@ -10,6 +10,7 @@ from numerant.tasks.number.rules import RANGE, TRUST, Rules
 from numerant.tasks.number.values import alike, is_empty
 
 ODD_SLASH = 0.05  # how usual a slash is at an end, or beside a long run of digits, compared with a 1 there
+LONE_SLASH = 0.3  # and alone, for nothing
 _ODD_SLASH = re.compile(r"(?<!\d)/\d|\d/(?!\d)|\d{5}/|/\d{5}")
 
 
@@ -33,7 +34,7 @@ def weigh(texts: Mapping[str, float], rules: Rules) -> list[Candidate]:
         text = max(pool, key=pool.__getitem__)
         if broken := rules.broken_by(text) if rules.given else None:
             text, broken = next(((other, None) for other in pool if not rules.broken_by(other)), (text, broken))
-        usualness = ODD_SLASH if "/" in text and _ODD_SLASH.search(text) else 1
+        usualness = LONE_SLASH if text == "/" else ODD_SLASH if "/" in text and _ODD_SLASH.search(text) else 1
         found.append(Candidate(text, sum(pool.values()), broken, usualness))
     if not found:
         return [Candidate(FOREIGN, 0.0)]
