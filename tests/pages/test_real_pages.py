@@ -5,10 +5,14 @@ import pytest
 from benchmarks.page_scores import extract, labels_of, score
 from helpers import data_file
 
-# The most errors, silent errors and flagged numbers.
+# The most errors, silent errors and flagged numbers, with a little room, since processors round differently.
 BOUNDS = {
-    "tally-photos": (7, 1, 60),
+    "real-tables": (32, 8, 90),
+    "archive-tables": (70, 11, 152),
+    "troubles": (15, 2, 85),
+    "tally-photos": (7, 1, 40),
     "wide-boxes": (1, 0, 5),
+    "moved-form": (1, 0, 10),
 }
 
 

@@ -19,7 +19,7 @@ from numerant.tasks.number.rules import MOST_TRUST
 SURE = 0.97  # a strip that is less sure than this is read in the other poses too
 POSES = ((0.8, 0.2), (1.25, -0.2))  # stretch and shear; a misreading seldom survives both
 WORDS = 0.01  # a strip with less chance than this of being a number is not worth those
-BARE = 0.5
+BARE = 0.65
 WIDE_GAP = 18  # columns
 OPEN_SEARCH = (8, 3e-4)  # the beam's width, and its floor
 WIDE_SEARCH = (32, 0.02 / MOST_TRUST)  # for rules or a column to choose from
