@@ -18,7 +18,7 @@ MARKS: dict[str, list[list[tuple[float, float]]]] = {  # strokes, in digits' hei
     "tick": [[(0, 0.5), (0.25, 0.9), (0.9, 0)]],
     "cross": [[(0, 0), (0.7, 0.8)], [(0.7, 0), (0, 0.8)]],
     "slash": [[(0, 1), (1.2, 0)]],
-    "tally": [*([(x, 0), (x, 1)] for x in (0.1, 0.35, 0.6, 0.85)), [(0, 0.2), (1, 0.8)]],
+    "tally": [*([(x, 0.0), (x, 1.0)] for x in (0.1, 0.35, 0.6, 0.85)), [(0, 0.2), (1, 0.8)]],
 }
 MARK_SHARES = {"dash": 5, "ditto": 2, "tick": 1.5, "cross": 1, "slash": 1.5, "tally": 1}
 
