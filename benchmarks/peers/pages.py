@@ -32,7 +32,7 @@ def upright(path):
 
 def value(text):
     try:
-        return float(text.replace(",", ".").lstrip("X"))
+        return float(text.replace(",", ".").replace("·", ".").lstrip("X").rstrip("°%"))
     except ValueError:
         return text
 
@@ -92,7 +92,7 @@ def table_errors(folder, truth):
     for file, labels in truth.items():
         words = " ".join(engine(np.ascontiguousarray(upright(folder / file)[..., ::-1])).txts or ())
         yield (
-            Counter(map(value, labels.values())) - Counter(map(value, re.findall(r"\d+(?:[.,]\d+)?", words)))
+            Counter(map(value, labels.values())) - Counter(map(value, re.findall(r"-?\d*[.,·]?\d+", words)))
         ).total()
 
 
