@@ -20,6 +20,7 @@ from numerant.pages.cutting import Cut, cut
 from numerant.pages.geometry import corners_of
 from numerant.pages.lettering import choose, read_texts
 from numerant.pages.models import PageModels
+from numerant.pages.tesseract import prepared, with_tesseract
 from numerant.registry.storage import Storage
 from numerant.registry.versions import Registry
 from numerant.settings import TEXT_MODEL, Settings
@@ -29,7 +30,6 @@ NUMBER_SETS = ("clinic-cells", "weather-cells", "exam-cells")
 NUMBERS_PER_SET = 500
 # The best of twelve settings on these same cells. It needs Debian's tesseract-ocr and tesseract-ocr-spa.
 TESSERACT = ("-l", "spa+eng", "--psm", "6")
-TRIM, ZOOM, BORDER = 1.7, 2, 10  # margins that are cut off to rid it of the rules; then enlarged, and padded
 
 
 def run(home: Path) -> None:
@@ -53,6 +53,10 @@ def run(home: Path) -> None:
         row(kind, len(cuts), "`text`", *counts, f"{1000 * seconds / len(cuts):.1f}")
         picks = [(choose(each, labels) or [("", 0)])[0][0] for each in readings]
         row(kind, len(cuts), "`text`, with the labels as choices", np.count_nonzero(_slips(labels, picks)), *[""] * 4)
+        both = [next(iter(each.items())) for each in with_tesseract(cuts, readings)]
+        slips, sure = _slips(labels, [text for text, _ in both]), np.array([is_sure(*each) for each in both])
+        counts = np.count_nonzero(slips), slips.sum(), sure.sum(), np.count_nonzero(slips[sure])
+        row(kind, len(cuts), "`text`, with Tesseract installed", *counts, "")
         texts, seconds = _tesseract(cuts, home)
         slips = _slips(labels, texts)
         row(
@@ -102,10 +106,8 @@ def _slips(labels: tuple[str, ...], texts: list[str]) -> np.ndarray:
 def _tesseract(cuts: tuple[Cut, ...], folder: Path) -> tuple[list[str], float]:
     """Its texts and processor seconds, from one process on one thread."""
     files = [folder / f"{number}.pgm" for number in range(len(cuts))]
-    for file, (picture, _, margin) in zip(files, cuts, strict=True):
-        trim = round(TRIM * margin)
-        large = cv2.resize(picture[trim:-trim, trim:-trim], None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
-        cv2.imwrite(str(file), np.pad(large, BORDER, constant_values=np.median(large)))
+    for file, each in zip(files, cuts, strict=True):
+        cv2.imwrite(str(file), prepared(each))
     (folder / "cells.txt").write_text("\n".join(map(str, files)))
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     command, env = ["tesseract", folder / "cells.txt", "-", *TESSERACT], os.environ | {"OMP_THREAD_LIMIT": "1"}

@@ -91,9 +91,7 @@ def table_errors(folder, truth):
     engine = RapidOCR(params={"Global.log_level": "error", "Global.use_cls": False, threads: 1})
     for file, labels in truth.items():
         words = " ".join(engine(np.ascontiguousarray(upright(folder / file)[..., ::-1])).txts or ())
-        yield (
-            Counter(map(value, labels.values())) - Counter(map(value, re.findall(r"-?\d*[.,·]?\d+", words)))
-        ).total()
+        yield (Counter(map(value, labels.values())) - Counter(map(value, re.findall(r"-?\d*[.,·]?\d+", words)))).total()
 
 
 cv2.setNumThreads(1)

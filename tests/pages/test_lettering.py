@@ -1,3 +1,4 @@
+import shutil
 import time
 
 import numpy as np
@@ -8,6 +9,7 @@ from helpers import require
 from numerant.pages.cutting import cut
 from numerant.pages.geometry import corners_of
 from numerant.pages.lettering import choose, read_texts
+from numerant.pages.tesseract import with_tesseract
 from numerant_training.datasets.built_in.other_hands import FONT_FOLDER
 
 CLASS = ["Ada Lovelace", "Alan Turing", "José Martí", "Jan Smith", "Grace Hopper"]
@@ -127,3 +129,18 @@ def test_choosing_among_thousands_of_names_takes_about_no_time():
     for _ in range(50):
         choose(texts, names)
     assert (time.thread_time() - began) / 50 < 0.002
+
+
+def test_tesseract_mends_doubtful_print_and_leaves_alone_what_is_sure_or_is_no_print():
+    require(shutil.which("tesseract"), "Tesseract")
+    readings = [{"Hcight": 0.5, "Helght": 0.2}, {"Weight": 0.95}, {"?": 0.8, "Hcight": 0.1}]
+
+    mended, *others = with_tesseract([printed("Height")] * 3, readings)
+
+    assert (next(iter(mended)), others) == ("Height", readings[1:])
+
+
+def test_without_tesseract_the_readings_stand(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
+    assert with_tesseract([printed("Height")], [{"Hcight": 0.5}]) == [{"Hcight": 0.5}]

@@ -20,6 +20,7 @@ from numerant.tasks import NumberTask
 from numerant.tasks.base import FOREIGN
 from numerant.tasks.number import ctc
 
+SURE_TEXT = 0.9
 MOST_TEXTS = 16
 LEAST_TEXT = 1e-4  # the probability below which the search drops one
 
@@ -64,7 +65,7 @@ def choose(texts: dict[str, float], choices: Sequence[str]) -> list[tuple[str, f
     by_key, keys = _index(tuple(choices))
     read: dict[str, float] = defaultdict(float)
     for text, odds in texts.items():
-        read[_key(text)] += odds
+        read[key_of(text)] += odds
     unread = read.pop("", 0) + read.pop(FOREIGN, 0)
     if not (read and keys):
         return []
@@ -104,10 +105,10 @@ def _shares(twins: list[str], texts: dict[str, float]) -> dict[str, float]:
 def _index(choices: tuple[str, ...]) -> tuple[dict[str, list[str]], list[str]]:
     by_key = defaultdict(list)
     for choice in dict.fromkeys(choices):
-        by_key[_key(choice)].append(choice)
+        by_key[key_of(choice)].append(choice)
     return dict(by_key), list(by_key)
 
 
-def _key(text: str) -> str:
+def key_of(text: str) -> str:
     """The same for texts that a cell cannot be trusted to tell apart."""
     return _UNSAID.sub("", unicodedata.normalize("NFKD", text.casefold())).translate(_TWINS)

@@ -17,6 +17,7 @@ from numerant.pages.locating.forms.subtraction import writing_in
 from numerant.pages.models import PageModels
 from numerant.pages.printed_numbers import doubtful_print, with_second_opinion
 from numerant.pages.recognised import Recognised, RecognisedPage, Source
+from numerant.pages.tesseract import with_tesseract
 from numerant.pages.ticks import tick_probability
 from numerant.registry.model import ANSWERED_TOGETHER
 from numerant.tasks import Query
@@ -72,6 +73,11 @@ def recognise(
         found[at].letters = {text: round(odds, 6) for text, odds in texts.items()}
         if at in printed and (evidence := found[at].evidence):
             evidence.texts = with_second_opinion(evidence.texts, texts)
+    worded = {
+        at: texts for at in written if (texts := found[at].letters) and _is_printed_text(regions[at], defined[at])
+    }
+    for at, texts in zip(worded, with_tesseract([*map(cut_of, worded)], [*worded.values()]), strict=True):
+        found[at].letters = texts
     for at in written:
         if (column := defined[at]) and column.kind == "tick":
             found[at].tick = round(tick_probability(cut(page.picture, regions[at].corners)), 6)
@@ -86,6 +92,13 @@ def foreignness(evidence: Evidence | None) -> float:
         return 0
     total = sum(evidence.texts.values())
     return sum(odds for text, odds in evidence.texts.items() if FOREIGN in text) / total if total else 1
+
+
+def _is_printed_text(region: Region, column: Column | None) -> bool:
+    """Or may be: nothing tells a form's field of print from one of capitals."""
+    if isinstance(region.address, FieldAddress):
+        return bool(column and column.kind == "text")
+    return isinstance(region.address, CellAddress) and region.writing.printed and region.writing.wordy
 
 
 def _in_own_pixels(points: Array, zoom: float) -> Any:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from numerant.answers import Alternative, Cell
 from numerant.pages.definition import Column
 from numerant.pages.layout import CellAddress
-from numerant.pages.lettering import choose
+from numerant.pages.lettering import SURE_TEXT, choose
 from numerant.pages.recognised import Recognised
 from numerant.pages.resolving.drafts import Draft, doubt
 from numerant.tasks.base import FOREIGN
@@ -16,7 +16,6 @@ from numerant.tasks.number.candidates import Candidate, weigh
 from numerant.tasks.number.evidence import LEAST_ALTERNATIVE, MOST_ALTERNATIVES
 
 POOLED = 10  # candidates that are kept once the column has ranked them
-SURE_TEXT = 0.8
 SURE_CHOICE = 0.93  # above what a choice gets that is only nearly spelt
 SURE_TICK = 0.9
 
@@ -108,7 +107,9 @@ def _words(draft: Draft) -> Cell:
 def _text(draft: Draft, column: Column) -> Cell:
     # A column that was given this kind after its page was read has only what looked like text read as text.
     as_number = draft.found.evidence.texts if draft.found.evidence else {}
-    if (ditto := as_number.get(values.DITTO, 0)) >= SURE_TEXT and isinstance(draft.found.address, CellAddress):
+    if (ditto := as_number.get(values.DITTO, 0)) >= draft.origin.threshold and isinstance(
+        draft.found.address, CellAddress
+    ):
         return draft.cell(values.DITTO, "ok", ditto)
     texts = draft.found.letters or as_number
     ranked = (column.choices and choose(texts, column.choices)) or sorted(texts.items(), key=lambda each: -each[1])
