@@ -74,7 +74,7 @@ def recognise(
         if at in printed and (evidence := found[at].evidence):
             evidence.texts = with_second_opinion(evidence.texts, texts)
     worded = {
-        at: texts for at in written if (texts := found[at].letters) and _is_printed_text(regions[at], defined[at])
+        at: letters for at in written if (letters := found[at].letters) and _is_printed_text(regions[at], defined[at])
     }
     for at, texts in zip(worded, with_tesseract([*map(cut_of, worded)], [*worded.values()]), strict=True):
         found[at].letters = texts
