@@ -35,7 +35,8 @@ def test_whatever_the_code_imports_is_declared():
         return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = set(map(canonical, project["dependencies"] + project["optional-dependencies"]["grpc"]))
+    extras = project["optional-dependencies"]
+    declared = set(map(canonical, project["dependencies"] + extras["grpc"] + extras["pandas"]))
     imported = set()
     for path in [path for folder in ("core", "training", "service") for path in (ROOT / folder).rglob("*.py")]:
         for node in ast.walk(ast.parse(path.read_text())):
