@@ -51,9 +51,7 @@ class Survey:
 
         fields = self.opener.definition.fields
         self.groups = group_pages(outlines, {each.page for each in fields})
-        self.habits: dict[Hashable, Habits] = {
-            key: learn_column(with_doubted_points([own[at] for at in spread_sample(len(own))]), of_fields=bool(fields))[
-                1
-            ]
-            for key, own in cells.items()
-        }
+        self.habits: dict[Hashable, Habits] = {}
+        for key, own in cells.items():
+            sample = with_doubted_points([own[at] for at in spread_sample(len(own))])
+            _, self.habits[key] = learn_column(sample, of_fields=bool(fields))

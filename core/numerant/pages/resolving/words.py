@@ -32,9 +32,10 @@ def signs_of(region: Recognised) -> Signs:
     for read, odds in as_text.items():
         text = read if read.strip(LIKE_DIGITS + "0123456789.,") else read.translate(_AS_DIGITS)
         alphabetic, digits = sum(map(str.isalpha, text)), sum(map(str.isdigit, text))
-        letters += odds * (alphabetic > digits or (alphabetic > 1 and odds >= LETTERED))  # the latter as in 1:30 p.m.
+        has_sure_word = alphabetic > 1 and odds >= LETTERED  # as in 1:30 p.m.
+        letters += odds * (alphabetic > digits or has_sure_word)
         unread += odds * (FOREIGN in text and digits <= text.count(FOREIGN) and alphabetic <= digits)
-        figures += odds * (digits > alphabetic + text.count(FOREIGN) and not (alphabetic > 1 and odds >= LETTERED))
+        figures += odds * (digits > alphabetic + text.count(FOREIGN) and not has_sure_word)
     for text, odds in as_number.items():
         digits = sum(map(str.isdigit, text))
         scrawl += odds * (FOREIGN in text and digits <= text.count(FOREIGN))
